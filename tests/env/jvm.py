@@ -1,0 +1,47 @@
+"""Fetches, compiles and launches the small Java programs under java/."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from env.cache import CACHE, InstallError, install_once
+
+JAVA_ROOT = Path(__file__).parent / "java"
+
+# These programs live for seconds on few cores, so starting soon matters more than peak speed.
+_JVM_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms256m", "-Xmx1g")
+_LOGGING_OPTIONS = (
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+    "-Dorg.slf4j.simpleLogger.showDateTime=true",
+    "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
+)
+
+
+def fetch_jars(project: str) -> Path:
+    """The folder that holds what java/<project>/pom.xml lists."""
+    pom = JAVA_ROOT / project / "pom.xml"
+
+    def fetch(folder: Path) -> None:
+        print(f"Fetching the jars of {project} from Maven Central", file=sys.stderr)
+        options = [f"-Dmaven.repo.local={CACHE / 'maven'}", f"-DoutputDirectory={folder}"]
+        _run_quietly(["mvn", "--batch-mode", "--quiet", "--file", str(pom), *options])
+
+    return install_once(f"{project}-jars", [JAVA_ROOT / "pom.xml", pom], fetch)
+
+
+def java_command(project: str, sources: Sequence[Path], options: Sequence[str] = ()) -> list[str]:
+    """The command that runs the first of `sources` with the jars of `project`."""
+    jars = fetch_jars(project) / "*"
+
+    def compile_into(folder: Path) -> None:
+        _run_quietly(["javac", "-proc:none", "-cp", str(jars), "-d", str(folder), *map(str, sources)])
+
+    classes = install_once(f"{project}-classes", [JAVA_ROOT / project / "pom.xml", *sources], compile_into)
+    return ["java", *_JVM_OPTIONS, *_LOGGING_OPTIONS, *options, "-cp", f"{classes}:{jars}", sources[0].stem]
+
+
+def _run_quietly(command: Sequence[str]) -> None:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise InstallError(f"{command[0]} failed:\n{result.stdout}{result.stderr}")

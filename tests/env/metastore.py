@@ -1,0 +1,119 @@
+"""A real Hive Metastore, on Derby, with lock tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from hive_metastore.ThriftHiveMetastore import Client
+from thrift.protocol.TBinaryProtocol import TBinaryProtocol
+from thrift.transport.TSocket import TSocket
+from thrift.transport.TTransport import TBufferedTransport
+
+from env.jvm import JAVA_ROOT, java_command
+from env.server_process import ServerProcess
+
+if TYPE_CHECKING:  # The quickstart has no S3 client to import.
+    from env.object_store import ObjectStore
+
+VERSIONS = ("2.3.10",)
+
+_SETTINGS = {
+    "javax.jdo.option.ConnectionURL": "jdbc:derby:database;create=true",
+    "hive.metastore.schema.verification": "false",
+    "datanucleus.schema.autoCreateAll": "true",
+    "datanucleus.connectionPoolingType": "HikariCP",
+    # By default a value that the database refuses blocks its call for 20 s.
+    "hive.hmshandler.retry.interval": "20ms",
+    # Hadoop's default chain ends at the cloud's metadata service.
+    "fs.s3a.aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+}
+
+
+class Metastore:
+    """Keeps its database, its log and by default its warehouse in `directory`.
+
+    `settings` are Hive's or Hadoop's own. Locks never expire, as on a default server, unless `lock_timeout`
+    gives the seconds after which Hive's reaper takes one that has had no heartbeat.
+    """
+
+    def __init__(
+        self,
+        directory: Path,
+        *,
+        version: str = "2.3.10",
+        warehouse: str | None = None,
+        s3: ObjectStore | None = None,
+        settings: Mapping[str, str] | None = None,
+        port: int = 0,
+        lock_timeout: float | None = None,
+    ) -> None:
+        if version not in VERSIONS:
+            raise ValueError(f"There is no metastore {version}: choose from {', '.join(VERSIONS)}")
+        self.directory = directory.absolute()
+        self.version = version
+        self.warehouse = warehouse or f"file://{self.directory}/warehouse"
+        self.port = port
+        self._settings = {
+            **_SETTINGS,
+            "hive.metastore.warehouse.dir": self.warehouse,
+            **(_s3_settings(s3) if s3 else {}),
+            **(_reaper_settings(lock_timeout) if lock_timeout else {}),
+            **(settings or {}),
+        }
+        self._server: ServerProcess | None = None
+
+    @property
+    def uri(self) -> str:
+        return f"thrift://127.0.0.1:{self.port}"
+
+    def start(self) -> None:
+        """Return once it is listening. After `stop`, it comes back on the same port with the same data."""
+        if self._server:
+            return
+        project = f"hive-{self.version}"
+        sources = [JAVA_ROOT / "MetastoreLauncher.java", JAVA_ROOT / project / "HiveRelease.java"]
+        launcher = java_command(project, sources, ["-Dderby.system.durability=test"])
+        settings = [f"{key}={value}" for key, value in self._settings.items()]
+        server = ServerProcess("metastore", [*launcher, str(self.port), *settings], self.directory)
+        self.port = int(server.wait_for_line(r"Listening on port (\d+)")[1])
+        self._server = server
+
+    def stop(self) -> None:
+        if self._server:
+            self._server.stop()
+            self._server = None
+
+    @contextmanager
+    def client(self) -> Iterator[Client]:
+        """A raw Thrift client on a connection of its own."""
+        socket = TSocket("127.0.0.1", self.port)
+        socket.setTimeout(60_000)
+        with closing(TBufferedTransport(socket)) as transport:
+            transport.open()
+            yield Client(TBinaryProtocol(transport))
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+def _s3_settings(store: ObjectStore) -> dict[str, str]:
+    return {
+        **{f"fs.{scheme}.impl": "org.apache.hadoop.fs.s3a.S3AFileSystem" for scheme in ("s3", "s3a", "s3n")},
+        "fs.s3a.endpoint": store.endpoint,
+        "fs.s3a.endpoint.region": store.region,
+        "fs.s3a.path.style.access": "true",
+        "fs.s3a.connection.ssl.enabled": "false",
+        "fs.s3a.access.key": store.access_key,
+        "fs.s3a.secret.key": store.secret_key,
+    }
+
+
+def _reaper_settings(lock_timeout: float) -> dict[str, str]:
+    return {"hive.txn.timeout": f"{round(lock_timeout * 1000)}ms", "launcher.reaper.interval.ms": "100"}

@@ -1,0 +1,86 @@
+"""MinIO: an S3 server with STS."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import boto3
+from botocore.config import Config
+
+from env.conda import conda_program
+from env.reserved_port import reserve_port
+from env.server_process import ServerProcess
+
+
+class ObjectStore:
+    """Keeps its objects and its log in `directory`. `bucket` exists once it has started."""
+
+    access_key = "verglas-test"
+    secret_key = "verglas-test-secret"
+    region = "us-east-1"
+    bucket = "lake"
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory.absolute()
+        self.port = 0
+        self._server: ServerProcess | None = None
+
+    @property
+    def endpoint(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def pyiceberg_properties(self) -> dict[str, str]:
+        return {
+            "s3.endpoint": self.endpoint,
+            "s3.access-key-id": self.access_key,
+            "s3.secret-access-key": self.secret_key,
+            "s3.region": self.region,
+        }
+
+    def client(self, service: str = "s3") -> Any:
+        """A boto3 client for "s3" or "sts"."""
+        return boto3.Session().client(
+            service,
+            endpoint_url=self.endpoint,
+            aws_access_key_id=self.access_key,
+            aws_secret_access_key=self.secret_key,
+            region_name=self.region,
+            config=Config(s3={"addressing_style": "path"}, proxies={}),
+        )
+
+    def start(self) -> None:
+        """Return once it is serving. After `stop`, it comes back on the same port with the same data."""
+        if self._server:
+            return
+        # A folder in the data directory is a bucket to MinIO.
+        (self.directory / "data" / self.bucket).mkdir(parents=True, exist_ok=True)
+        environment = {
+            "MINIO_ROOT_USER": self.access_key,
+            "MINIO_ROOT_PASSWORD": self.secret_key,
+            "MINIO_SITE_REGION": self.region,
+            "MINIO_BROWSER": "off",
+            "MINIO_UPDATE": "off",
+            "MINIO_CALLHOME_ENABLE": "off",
+            "MINIO_CI_CD": "on",  # less memory, and no complaint about sharing the system's disk
+        }
+        minio = conda_program("minio")
+        with reserve_port(self.port) as reservation:  # MinIO refuses port 0.
+            self.port = reservation.getsockname()[1]
+            options = ["--address", f"127.0.0.1:{self.port}", "--certs-dir", "certs"]
+            server = ServerProcess(
+                "object-store", [minio, "server", *options, "data"], self.directory, environment=environment
+            )
+            server.wait_for_line("API: ")
+        self._server = server
+
+    def stop(self) -> None:
+        if self._server:
+            self._server.stop()
+            self._server = None
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
