@@ -1,0 +1,106 @@
+"""The program under test."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import requests
+import yaml
+
+from env.server_process import ServerProcess
+
+_SAMPLE = re.compile(r"^(?P<name>[\w:]+)(?:\{(?P<labels>.*)\})? (?P<value>\S+)", re.MULTILINE)
+_LABEL = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*")')
+
+
+def gateway_binary() -> Path:
+    default = Path(__file__).parents[2] / "build" / "verglas"
+    return Path(os.environ.get("VERGLAS_BINARY") or default).absolute()
+
+
+class Gateway:
+    """Runs `verglas serve` on ports of its own choosing, with its configuration and log in `directory`.
+
+    Leaving the context raises if it died or stops uncleanly, which is how a sanitizer's report fails a test.
+    A test that calls `stop` judges the exit status itself.
+    """
+
+    url: str
+    ops_url: str
+    process: subprocess.Popen[bytes]
+
+    def __init__(
+        self,
+        directory: Path,
+        *,
+        config: Mapping[str, Any] | None = None,
+        args: Sequence[str] = (),
+        environment: Mapping[str, str] | None = None,
+        listen: str = "127.0.0.1:0",
+        ops_listen: str = "127.0.0.1:0",
+    ) -> None:
+        self.directory = directory.absolute()
+        self._config = config
+        self._listeners = ["--listen", listen, "--ops-listen", ops_listen]
+        self._args = args
+        self._environment = environment
+        self._stopped = False
+
+    def start(self) -> None:
+        """Return once it is listening, which may be before it is ready."""
+        command = [str(gateway_binary()), "serve", *self._listeners, *self._write_config(), *self._args]
+        self._server = ServerProcess("gateway", command, self.directory, environment=self._environment)
+        self._stopped = False
+        self.process = self._server.process
+        listening = json.loads(self._server.wait_for_line(r'\{.*"message": ?"listening"')[0])
+        self.url = f"http://{listening['rest']}"
+        self.ops_url = f"http://{listening['ops']}"
+
+    def stop(self) -> int:
+        """Send SIGTERM and return the exit status."""
+        self._stopped = True
+        return self._server.stop()
+
+    def check_alive(self) -> None:
+        if self.process.poll() is not None:
+            raise self._server.error(f"died by itself with status {self.process.returncode}")
+
+    def logs(self) -> list[dict[str, Any]]:
+        """The records logged so far."""
+        *whole_lines, _unfinished = self._server.log().split("\n")
+        return [json.loads(line) for line in whole_lines if line.startswith("{")]
+
+    def metric(self, name: str, /, **labels: object) -> float:
+        """The sum of the samples called `name` that carry all of `labels`."""
+        response = requests.get(f"{self.ops_url}/metrics", timeout=30)
+        response.raise_for_status()
+        wanted = {(label, str(value)) for label, value in labels.items()}
+        samples = (sample for sample in _SAMPLE.finditer(response.text) if sample["name"] == name)
+        return sum((float(sample["value"]) for sample in samples if wanted <= _labels_of(sample)), 0.0)
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._stopped:
+            return
+        self.check_alive()
+        if status := self.stop():
+            raise self._server.error(f"exited with status {status} on SIGTERM")
+
+    def _write_config(self) -> list[str]:
+        if self._config is None:
+            return []
+        self.directory.mkdir(parents=True, exist_ok=True)
+        file = self.directory / "verglas.yaml"
+        file.write_text(yaml.safe_dump(dict(self._config), sort_keys=False))
+        return ["--config", str(file)]
+
+
+def _labels_of(sample: re.Match[str]) -> set[tuple[str, str]]:
+    return {(label, json.loads(quoted)) for label, quoted in _LABEL.findall(sample["labels"] or "")}
