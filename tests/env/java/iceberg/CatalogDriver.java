@@ -1,0 +1,109 @@
+import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import com.fasterxml.jackson.annotation.PropertyAccessor;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.hive.HiveCatalog;
+import org.apache.iceberg.rest.CatalogHandlers;
+import org.apache.iceberg.rest.RESTCatalogProperties.SnapshotMode;
+import org.apache.iceberg.rest.RESTSerializers;
+import org.apache.iceberg.rest.requests.CreateNamespaceRequest;
+import org.apache.iceberg.rest.requests.CreateTableRequest;
+import org.apache.iceberg.rest.requests.RenameTableRequest;
+import org.apache.iceberg.rest.requests.UpdateTableRequest;
+
+/**
+ * Applies REST request bodies to Iceberg's own HiveCatalog: one JSON line in, one JSON line out.
+ *
+ * <p>The one argument is a JSON object of catalog properties.
+ */
+public final class CatalogDriver {
+  private static final ObjectMapper JSON = restMapper();
+
+  private final HiveCatalog catalog = new HiveCatalog();
+
+  public static void main(String[] arguments) throws IOException {
+    var driver = new CatalogDriver(JSON.readerForMapOf(String.class).readValue(arguments[0]));
+    System.err.println("Ready for requests");
+    var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line; (line = input.readLine()) != null; ) {
+      System.out.writeBytes(JSON.writeValueAsBytes(driver.answer(JSON.readTree(line))));
+      System.out.println();
+    }
+    System.exit(0); // Iceberg's pools would keep the process alive.
+  }
+
+  private CatalogDriver(Map<String, String> properties) {
+    var hadoop = new Configuration();
+    properties.forEach(hadoop::set); // Iceberg reads some switches, such as iceberg.engine.hive.*, only here.
+    catalog.setConf(hadoop);
+    catalog.initialize("java", properties);
+  }
+
+  private Map<String, Object> answer(JsonNode request) {
+    try {
+      return Map.of("reply", perform(request));
+    } catch (RuntimeException | IOException failure) {
+      failure.printStackTrace();
+      return Map.of("error", failure.getClass().getSimpleName(), "message", String.valueOf(failure.getMessage()));
+    }
+  }
+
+  private Object perform(JsonNode request) throws IOException {
+    String operation = request.get("operation").asText();
+    return switch (operation) {
+      case "create_namespace" ->
+          CatalogHandlers.createNamespace(catalog, body(request, CreateNamespaceRequest.class));
+      case "load_namespace" -> CatalogHandlers.loadNamespace(catalog, namespace(request));
+      case "create_table" -> {
+        var body = body(request, CreateTableRequest.class);
+        yield body.stageCreate()
+            ? CatalogHandlers.stageTableCreate(catalog, namespace(request), body)
+            : CatalogHandlers.createTable(catalog, namespace(request), body);
+      }
+      case "load_table" -> CatalogHandlers.loadTable(catalog, table(request), SnapshotMode.ALL);
+      case "commit_table" ->
+          CatalogHandlers.updateTable(catalog, table(request), body(request, UpdateTableRequest.class));
+      case "rename_table" -> {
+        CatalogHandlers.renameTable(catalog, body(request, RenameTableRequest.class));
+        yield Map.of();
+      }
+      case "drop_table" -> {
+        CatalogHandlers.dropTable(catalog, table(request));
+        yield Map.of();
+      }
+      default -> throw new UnsupportedOperationException(operation);
+    };
+  }
+
+  private static Namespace namespace(JsonNode request) {
+    return Namespace.of(request.get("namespace").asText());
+  }
+
+  private static TableIdentifier table(JsonNode request) {
+    return TableIdentifier.of(namespace(request), request.get("name").asText());
+  }
+
+  private static <T> T body(JsonNode request, Class<T> type) throws IOException {
+    return JSON.treeToValue(request.get("body"), type);
+  }
+
+  /** Iceberg's own mapper is not public, but its serializers are. */
+  private static ObjectMapper restMapper() {
+    var mapper = new ObjectMapper()
+        .setVisibility(PropertyAccessor.FIELD, Visibility.ANY)
+        .setPropertyNamingStrategy(PropertyNamingStrategies.KEBAB_CASE)
+        .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+    RESTSerializers.registerAll(mapper);
+    return mapper;
+  }
+}
