@@ -18,7 +18,7 @@ from env.server_process import ServerProcess
 if TYPE_CHECKING:  # The quickstart has no S3 client to import.
     from env.object_store import ObjectStore
 
-VERSIONS = ("2.3.10",)
+VERSIONS = ("2.3.10", "3.1.3")
 
 _SETTINGS = {
     "javax.jdo.option.ConnectionURL": "jdbc:derby:database;create=true",
