@@ -32,10 +32,11 @@ def fetch_jars(project: str) -> Path:
 
 def java_command(project: str, sources: Sequence[Path], options: Sequence[str] = ()) -> list[str]:
     """The command that runs the first of `sources` with the jars of `project`."""
-    jars = fetch_jars(project) / "*"
+    fetched = fetch_jars(project)
+    jars = f"{fetched}:{fetched}/*"  # the folder itself too, for the files that are not jars
 
     def compile_into(folder: Path) -> None:
-        _run_quietly(["javac", "-proc:none", "-cp", str(jars), "-d", str(folder), *map(str, sources)])
+        _run_quietly(["javac", "-proc:none", "-cp", jars, "-d", str(folder), *map(str, sources)])
 
     classes = install_once(f"{project}-classes", [JAVA_ROOT / project / "pom.xml", *sources], compile_into)
     return ["java", *_JVM_OPTIONS, *_LOGGING_OPTIONS, *options, "-cp", f"{classes}:{jars}", sources[0].stem]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -18,12 +18,11 @@ from env.server_process import ServerProcess
 if TYPE_CHECKING:  # The quickstart has no S3 client to import.
     from env.object_store import ObjectStore
 
-VERSIONS = ("2.3.10", "3.1.3")
+VERSIONS = ("2.3.10", "3.1.3", "4.0.1")
 
 _SETTINGS = {
     "javax.jdo.option.ConnectionURL": "jdbc:derby:database;create=true",
     "hive.metastore.schema.verification": "false",
-    "datanucleus.schema.autoCreateAll": "true",
     "datanucleus.connectionPoolingType": "HikariCP",
     # By default a value that the database refuses blocks its call for 20 s.
     "hive.hmshandler.retry.interval": "20ms",
@@ -86,14 +85,9 @@ class Metastore:
             self._server.stop()
             self._server = None
 
-    @contextmanager
-    def client(self) -> Iterator[Client]:
+    def client(self) -> AbstractContextManager[Client]:
         """A raw Thrift client on a connection of its own."""
-        socket = TSocket("127.0.0.1", self.port)
-        socket.setTimeout(60_000)
-        with closing(TBufferedTransport(socket)) as transport:
-            transport.open()
-            yield Client(TBinaryProtocol(transport))
+        return _Connection(self.port)
 
     def __enter__(self) -> Self:
         self.start()
@@ -101,6 +95,22 @@ class Metastore:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+
+class _Connection:
+    """Not a @contextmanager, which would fail to set the traceback of Thrift's immutable exceptions."""
+
+    def __init__(self, port: int) -> None:
+        socket = TSocket("127.0.0.1", port)
+        socket.setTimeout(60_000)
+        self._transport = TBufferedTransport(socket)
+
+    def __enter__(self) -> Client:
+        self._transport.open()
+        return Client(TBinaryProtocol(self._transport))
+
+    def __exit__(self, *_: object) -> None:
+        self._transport.close()
 
 
 def _s3_settings(store: ObjectStore) -> dict[str, str]:

@@ -12,6 +12,10 @@ import org.apache.thrift.transport.TTransportFactory;
 final class HiveRelease {
   final HiveConf configuration = new HiveConf();
 
+  HiveRelease() {
+    configuration.set("datanucleus.schema.autoCreateAll", "true");
+  }
+
   /** Only the lock tables: DataNucleus creates the others. */
   void createSchema() throws Exception {
     TxnDbUtil.prepDb(configuration);

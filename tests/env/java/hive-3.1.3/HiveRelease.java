@@ -16,6 +16,7 @@ final class HiveRelease {
   final Configuration configuration = MetastoreConf.newMetastoreConf();
 
   HiveRelease() {
+    configuration.set("datanucleus.schema.autoCreateAll", "true");
     // The defaults name classes of Hive's query engine, which a standalone metastore lacks.
     configuration.set("metastore.expression.proxy", DefaultPartitionExpressionProxy.class.getName());
     configuration.set("metastore.task.threads.always", EventCleanerTask.class.getName());

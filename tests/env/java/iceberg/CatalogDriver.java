@@ -54,7 +54,8 @@ public final class CatalogDriver {
       return Map.of("reply", perform(request));
     } catch (RuntimeException | IOException failure) {
       failure.printStackTrace();
-      return Map.of("error", failure.getClass().getSimpleName(), "message", String.valueOf(failure.getMessage()));
+      String type = failure.getClass().getSimpleName();
+      return Map.of("error", type, "message", String.valueOf(failure.getMessage()));
     }
   }
 
