@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/entries.h"
+#include "config/metastore.h"
+#include "config/storage.h"
+#include "support/location.h"
+#include "support/properties.h"
+
+namespace verglas::config {
+
+/// A catalog's `clients` section: what `/v1/config` hands out.
+struct Clients {
+  Properties defaults;
+  Properties overrides;
+};
+
+/// One member of `catalogs`.
+struct Catalog {
+  std::string name;
+  Metastore metastore;
+  std::string warehouse;            ///< Empty if it is to be learnt from the metastore.
+  std::vector<Location> locations;  ///< Empty for the warehouse alone.
+  Storage storage;
+  Entries entries;
+  Clients clients;
+};
+
+}  // namespace verglas::config

@@ -1,0 +1,199 @@
+#include "config/load.h"
+
+#include <algorithm>
+#include <array>
+
+#include "config/section.h"
+#include "config/values.h"
+#include "support/text.h"
+
+namespace verglas::config {
+namespace {
+
+constexpr std::string_view unnamed_catalog = "default";
+
+/// With one catalog the URL prefix may be left out, so a name must not look like the start of a route.
+constexpr std::array route_words{"config", "namespaces", "oauth", "tables", "transactions", "views"};
+
+/// A value from a flag or an environment variable, which an error calls `source`.
+auto parse_from(std::string_view source, std::string_view text, auto parse) {
+  auto parsed = parse(text);
+  if (!parsed) throw Mistake(fmt::format("{}: {}", source, parsed.error().message));
+  return std::move(parsed).take();
+}
+
+Result<bool> parse_no_auth(std::string_view text) {
+  if (text::equal_ignoring_case(text, "none")) return true;
+  return invalid("the only supported value is `none`");
+}
+
+void read_server(Section& in, Server& server) {
+  in.read("max_body_size", server.max_body_size, parse_size);
+  in.read("max_header_size", server.max_header_size, parse_size);
+  in.read("max_buffered_size", server.max_buffered_size, parse_size);
+  in.read("max_connections", server.max_connections, parse_count);
+  in.read("max_reads", server.max_reads, parse_count);
+  in.read("max_writes", server.max_writes, parse_count);
+  in.read("idle_timeout", server.idle_timeout, parse_duration);
+  in.read("transfer_timeout", server.transfer_timeout, parse_duration);
+  in.read("request_timeout", server.request_timeout, parse_duration);
+  in.read("shutdown_timeout", server.shutdown_timeout, parse_duration);
+}
+
+void read_metastore(Section& in, Metastore& metastore) {
+  in.read_list("uris", metastore.uris, parse_metastore_uri);
+  in.read("max_connections", metastore.max_connections, parse_count);
+  in.read("connect_timeout", metastore.connect_timeout, parse_duration);
+  in.read("timeout", metastore.timeout, parse_duration);
+  in.read("lock_timeout", metastore.lock_timeout, parse_duration);
+  in.read("settle_timeout", metastore.settle_timeout, parse_duration);
+}
+
+void read_s3(Section& in, S3& s3) {
+  in.read("endpoint", s3.endpoint, parse_endpoint);
+  in.read("region", s3.region, parse_token);
+  in.read("path_style", s3.path_style, parse_switch);
+  in.read_secret("access_key_id", s3.access_key_id);
+  in.read_secret("secret_access_key", s3.secret_access_key);
+  in.read_secret("session_token", s3.session_token);
+  in.read("ca_file", s3.ca_file, parse_text);
+  in.read("timeout", s3.timeout, parse_duration);
+  in.read("attempts", s3.attempts, parse_count);
+}
+
+void read_catalog(Section& in, Catalog& catalog) {
+  in.read_section("metastore", [&](Section& metastore) { read_metastore(metastore, catalog.metastore); });
+  in.read("warehouse", catalog.warehouse, parse_warehouse);
+  in.read_list("locations", catalog.locations, Location::parse);
+  in.read_section("storage", [&](Section& storage) {
+    storage.read("max_file_size", catalog.storage.max_file_size, parse_size);
+    storage.read_section("s3", [&](Section& s3) { read_s3(s3, catalog.storage.s3); });
+  });
+  in.read_section("entries", [&](Section& entries) {
+    entries.read("hive_engine", catalog.entries.hive_engine, parse_switch);
+    entries.read("max_value_size", catalog.entries.max_value_size, parse_size);
+    entries.read("refused_columns", catalog.entries.refused_columns, parse_refused_columns);
+  });
+  in.read_section("clients", [&](Section& clients) {
+    clients.read_properties("defaults", catalog.clients.defaults);
+    clients.read_properties("overrides", catalog.clients.overrides);
+  });
+}
+
+void read_file(Section in, Settings& settings, bool& open_to_anyone) {
+  in.read("listen", settings.listen, parse_listen_address);
+  in.read("ops_listen", settings.ops_listen, parse_listen_address);
+  in.read("auth", open_to_anyone, parse_no_auth);
+  in.read("log_level", settings.log_level, parse_log_level);
+  in.read_section("server", [&](Section& server) { read_server(server, settings.server); });
+  in.read_section("catalogs", [&](Section& catalogs) {
+    for (const auto& name : catalogs.keys()) {
+      settings.catalogs.push_back({.name = text::lower(name)});
+      catalogs.read_section(name, [&](Section& catalog) { read_catalog(catalog, settings.catalogs.back()); });
+    }
+  });
+  in.refuse_unread_keys();
+}
+
+void apply_flags(const Flags& flags, Settings& settings) {
+  if (flags.listen) settings.listen = parse_from("--listen", *flags.listen, parse_listen_address);
+  if (flags.ops_listen)
+    settings.ops_listen = parse_from("--ops-listen", *flags.ops_listen, parse_listen_address);
+
+  if (flags.metastores.empty() && !flags.warehouse && flags.locations.empty()) return;
+  if (settings.catalogs.size() > 1) {
+    throw Mistake("--metastore, --warehouse and --location set one catalog, but the file has several");
+  }
+  if (settings.catalogs.empty()) settings.catalogs.push_back({.name = std::string(unnamed_catalog)});
+  auto& catalog = settings.catalogs.front();
+  if (flags.warehouse) catalog.warehouse = parse_from("--warehouse", *flags.warehouse, parse_warehouse);
+  if (!flags.metastores.empty()) catalog.metastore.uris.clear();
+  for (const auto& uri : flags.metastores) {
+    catalog.metastore.uris.push_back(parse_from("--metastore", uri, parse_metastore_uri));
+  }
+  if (!flags.locations.empty()) catalog.locations.clear();
+  for (const auto& uri : flags.locations) {
+    catalog.locations.push_back(parse_from("--location", uri, Location::parse));
+  }
+}
+
+void fill_from_aws_variables(const Properties& environment, S3& s3) {
+  const auto fill = [&](std::string& target, std::string_view variable, auto parse) {
+    const auto value = lookup(environment, variable).value_or("");
+    if (target.empty() && !value.empty()) target = parse_from(variable, value, parse);
+  };
+  fill(s3.endpoint, "AWS_ENDPOINT_URL_S3", parse_endpoint);
+  fill(s3.endpoint, "AWS_ENDPOINT_URL", parse_endpoint);
+  fill(s3.region, "AWS_REGION", parse_token);
+  fill(s3.region, "AWS_DEFAULT_REGION", parse_token);
+  fill(s3.ca_file, "AWS_CA_BUNDLE", parse_text);
+  // The three belong together: a token from the environment would spoil keys from the file.
+  if (!s3.access_key_id.empty() || !s3.secret_access_key.empty()) return;
+  fill(s3.access_key_id, "AWS_ACCESS_KEY_ID", parse_token);
+  fill(s3.secret_access_key, "AWS_SECRET_ACCESS_KEY", parse_token);
+  fill(s3.session_token, "AWS_SESSION_TOKEN", parse_token);
+}
+
+Result<void> check_catalog(const Catalog& catalog) {
+  const auto& name = catalog.name;
+  if (name.empty() || !std::ranges::all_of(name, [](char c) { return text::is_word(c) || c == '-'; })) {
+    return invalid("catalogs.{}: a catalog's name has only letters, digits, `_` and `-`", name);
+  }
+  if (std::ranges::find(route_words, name) != route_words.end()) {
+    return invalid("catalogs.{}: that name is part of the protocol's URLs; choose another", name);
+  }
+  if (catalog.metastore.uris.empty()) {
+    return invalid("catalogs.{}: no metastore is set; give metastore.uris or --metastore", name);
+  }
+  if (catalog.storage.s3.access_key_id.empty() != catalog.storage.s3.secret_access_key.empty()) {
+    return invalid(
+        "catalogs.{}.storage.s3: access_key_id and secret_access_key (or AWS_ACCESS_KEY_ID and "
+        "AWS_SECRET_ACCESS_KEY) must be set together",
+        name);
+  }
+  if (catalog.warehouse.empty() || catalog.locations.empty()) return {};
+  const auto warehouse = TRY(Location::parse(catalog.warehouse));
+  if (std::ranges::none_of(catalog.locations,
+                           [&](const Location& root) { return root.contains(warehouse); })) {
+    return invalid("catalogs.{}: the warehouse {} is outside `locations`", name, catalog.warehouse);
+  }
+  return {};
+}
+
+Result<void> check(const Settings& settings, bool open_to_anyone) {
+  if (settings.catalogs.empty()) {
+    return invalid(
+        "no metastore is set; give --metastore thrift://HOST:PORT, or `catalogs` in --config FILE");
+  }
+  for (const auto& catalog : settings.catalogs) TRY(check_catalog(catalog));
+  for (const auto& address : {settings.listen, settings.ops_listen}) {
+    if (!open_to_anyone && !is_loopback(address)) {
+      return invalid(
+          "{} is reachable from other machines; to serve anyone there, set `auth: none` in --config FILE",
+          address.text());
+    }
+  }
+  if (settings.server.max_body_size > settings.server.max_buffered_size) {
+    return invalid("server.max_body_size is larger than server.max_buffered_size");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Settings> load(const Flags& flags, const Properties& environment) {
+  Settings settings;
+  bool open_to_anyone = false;
+  try {
+    if (flags.config_file)
+      read_file(Section::from_file(*flags.config_file, environment), settings, open_to_anyone);
+    apply_flags(flags, settings);
+    for (auto& catalog : settings.catalogs) fill_from_aws_variables(environment, catalog.storage.s3);
+  } catch (const Mistake& mistake) {
+    return invalid("{}", mistake.what());
+  }
+  TRY(check(settings, open_to_anyone));
+  return settings;
+}
+
+}  // namespace verglas::config

@@ -1,0 +1,10 @@
+config = declare_dependency(
+  dependencies: support,
+  link_with: static_library(
+    'config',
+    'load.cpp',
+    'section.cpp',
+    'values.cpp',
+    dependencies: [support, boost, boost_url, dependency('yaml-cpp')],
+  ),
+)

@@ -1,0 +1,175 @@
+#include "config/section.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <numeric>
+#include <system_error>
+
+#include <yaml-cpp/yaml.h>
+
+#include "config/values.h"
+#include "support/text.h"
+
+namespace verglas::config {
+
+struct Section::Node {
+  YAML::Node yaml;
+};
+
+namespace {
+
+constexpr std::size_t largest_file = 1U << 20U;
+
+Result<std::string> read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string content(largest_file + 1, '\0');
+  file.read(content.data(), std::ssize(content));
+  if (file.good()) return invalid("{} is larger than {} bytes", path, largest_file);
+  if (!file.eof()) return invalid("cannot read {}: {}", path, std::generic_category().message(errno));
+  content.resize(static_cast<std::size_t>(file.gcount()));
+  return content;
+}
+
+Result<std::string> read_secret_file(std::string_view path) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  const auto content = TRY(read_file(std::string(path)));
+  return parse_token(content.substr(content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    auto diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const auto substitution = diagonal + (letter == b[at - 1] ? 0 : 1);
+      diagonal = std::exchange(row[at], std::min({substitution, row[at] + 1, row[at - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+Section Section::from_file(const std::string& file, const Properties& environment) {
+  const auto content = read_file(file);
+  if (!content) throw Mistake(content.error().message);
+  std::vector<YAML::Node> documents;
+  try {
+    std::ranges::copy_if(YAML::LoadAll(*content), std::back_inserter(documents),
+                         [](const YAML::Node& document) { return !document.IsNull(); });
+  } catch (const YAML::Exception& error) {
+    throw Mistake(fmt::format("{}:{}: invalid YAML: {}", file, error.mark.line + 1, error.msg));
+  }
+  if (documents.size() > 1) {
+    throw Mistake(fmt::format("{}:{}: a second YAML document begins", file, documents[1].Mark().line + 1));
+  }
+  const Node root{documents.empty() ? YAML::Node(YAML::NodeType::Map) : documents.front()};
+  if (!root.yaml.IsMap()) throw Mistake(fmt::format("{}: expected lines of the form `key: value`", file));
+  return {file, "", root, environment};
+}
+
+Section::Section(std::string file, std::string path, const Node& mapping, const Properties& environment)
+    : file_(std::move(file)), path_(std::move(path)), environment_(&environment) {
+  for (const auto& pair : mapping.yaml) {
+    const auto& key = pair.first.Scalar();
+    auto where = fmt::format("{}:{}: {}{}", file_, pair.first.Mark().line + 1, path_, key);
+    const auto is_same = [&](const Entry& earlier) { return text::equal_ignoring_case(earlier.key, key); };
+    if (std::ranges::any_of(entries_, is_same)) throw Mistake(where + ": this key is repeated");
+    entries_.push_back({.key = key, .where = std::move(where), .value = std::make_shared<Node>(pair.second)});
+  }
+}
+
+void Section::read_secret(std::string_view key, std::string& target) {
+  const auto file = scalar(fmt::format("{}_file", key));
+  const auto direct = scalar(key);
+  if (file && direct) throw Mistake(fmt::format("{}: {} is set as well; keep one", file->where, key));
+  if (file) target = file->parsed_by(read_secret_file);
+  if (direct) target = direct->parsed_by(parse_token);
+}
+
+void Section::read_properties(std::string_view key, Properties& target) {
+  read_section(key, [&](Section& section) {
+    for (const auto& name : section.keys()) section.read(name, target[name], parse_text);
+  });
+}
+
+std::vector<std::string> Section::keys() const {
+  std::vector<std::string> keys;
+  std::ranges::transform(entries_, std::back_inserter(keys), &Entry::key);
+  return keys;
+}
+
+void Section::refuse_unread_keys() const {
+  for (const auto& entry : entries_) {
+    const auto distance = [key = text::lower(entry.key)](const std::string& known) {
+      return edit_distance(key, text::lower(known));
+    };
+    if (std::ranges::any_of(known_keys_,
+                            [&](const auto& known) { return text::equal_ignoring_case(known, entry.key); })) {
+      continue;
+    }
+    throw Mistake(fmt::format("{}: unknown key; the nearest known one is `{}`", entry.where,
+                              std::ranges::min(known_keys_, {}, distance)));
+  }
+}
+
+const Section::Entry* Section::find(std::string_view key) {
+  known_keys_.emplace_back(key);
+  const auto found = std::ranges::find_if(
+      entries_, [&](const Entry& entry) { return text::equal_ignoring_case(entry.key, key); });
+  return found == entries_.end() ? nullptr : &*found;
+}
+
+std::optional<Section> Section::child(std::string_view key) {
+  const auto* entry = find(key);
+  if (entry == nullptr) return std::nullopt;
+  // A section whose keys are all commented out is null.
+  if (!entry->value->yaml.IsMap() && !entry->value->yaml.IsNull()) {
+    throw Mistake(entry->where + ": expected indented keys below it");
+  }
+  return Section(file_, fmt::format("{}{}.", path_, entry->key), *entry->value, *environment_);
+}
+
+std::optional<Section::Scalar> Section::scalar(std::string_view key) {
+  const auto* entry = find(key);
+  if (entry == nullptr) return std::nullopt;
+  return expand(*entry->value, entry->where);
+}
+
+std::vector<Section::Scalar> Section::scalars(std::string_view key) {
+  const auto* entry = find(key);
+  std::vector<Scalar> items;
+  if (entry == nullptr) return items;
+  if (entry->value->yaml.IsSequence()) {
+    for (const auto& item : entry->value->yaml) items.push_back(expand({item}, entry->where));
+    if (items.empty()) throw Mistake(entry->where + ": the list is empty");
+  } else {
+    const auto joined = expand(*entry->value, entry->where);
+    for (const auto item : text::split(joined.text, ',')) {
+      items.push_back({.text = std::string(text::trim(item)), .where = entry->where});
+    }
+  }
+  return items;
+}
+
+Section::Scalar Section::expand(const Node& node, const std::string& where) const {
+  if (node.yaml.IsNull()) throw Mistake(where + ": it has no value");
+  if (!node.yaml.IsScalar()) throw Mistake(where + ": expected a single value");
+  std::string expanded;
+  std::string_view rest = node.yaml.Scalar();
+  for (auto open = rest.find("${"); open != std::string_view::npos; open = rest.find("${")) {
+    const auto close = rest.find('}', open);
+    if (close == std::string_view::npos) throw Mistake(where + ": `${` is never closed");
+    const auto name = rest.substr(open + 2, close - open - 2);
+    const auto value = lookup(*environment_, name);
+    if (!value) throw Mistake(fmt::format("{}: the environment variable {} is not set", where, name));
+    expanded.append(rest.substr(0, open)).append(*value);
+    rest.remove_prefix(close + 1);
+  }
+  return {.text = expanded.append(rest), .where = where};
+}
+
+}  // namespace verglas::config

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/properties.h"
+#include "support/result.h"
+
+namespace verglas::config {
+
+/// Thrown for a mistake in the settings, and turned into an `Error` by `load`.
+struct Mistake : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// One YAML mapping, read key by key in any letter case. A reader leaves its target alone if the key is
+/// absent, and replaces `${NAME}` from the environment. Every mistake names its file, line and key.
+class Section {
+ public:
+  /// `environment` must outlive the section.
+  static Section from_file(const std::string& file, const Properties& environment);
+
+  /// `parse` maps the value's text to a `Result`.
+  template <class Target, class Parse>
+  void read(std::string_view key, Target& target, Parse parse) {
+    if (const auto value = scalar(key)) target = value->parsed_by(parse);
+  }
+
+  /// Takes a list, or one value with commas between its items.
+  template <class Item, class Parse>
+  void read_list(std::string_view key, std::vector<Item>& target, Parse parse) {
+    for (const auto& value : scalars(key)) target.push_back(value.parsed_by(parse));
+  }
+
+  /// From `key`, or from the file that `<key>_file` names.
+  void read_secret(std::string_view key, std::string& target);
+
+  /// A mapping whose keys are the operator's own.
+  void read_properties(std::string_view key, Properties& target);
+
+  /// Calls `read_keys(Section&)` if the mapping is there, then refuses any key that it did not read.
+  void read_section(std::string_view key, const std::invocable<Section&> auto& read_keys) {
+    if (auto section = child(key)) {
+      read_keys(*section);
+      section->refuse_unread_keys();
+    }
+  }
+
+  /// As they were written, in the file's order.
+  std::vector<std::string> keys() const;
+
+  void refuse_unread_keys() const;
+
+ private:
+  struct Node;
+  struct Entry {
+    std::string key;
+    std::string where;
+    std::shared_ptr<const Node> value;
+  };
+  struct Scalar {
+    std::string text;
+    std::string where;
+
+    auto parsed_by(auto parse) const {
+      auto parsed = parse(text);
+      if (!parsed) throw Mistake(fmt::format("{}: {}", where, parsed.error().message));
+      return std::move(parsed).take();
+    }
+  };
+
+  Section(std::string file, std::string path, const Node& mapping, const Properties& environment);
+
+  const Entry* find(std::string_view key);
+  std::optional<Section> child(std::string_view key);
+  std::optional<Scalar> scalar(std::string_view key);
+  std::vector<Scalar> scalars(std::string_view key);
+  Scalar expand(const Node& node, const std::string& where) const;
+
+  std::string file_;
+  std::string path_;
+  const Properties* environment_;
+  std::vector<Entry> entries_;
+  std::vector<std::string> known_keys_;
+};
+
+}  // namespace verglas::config

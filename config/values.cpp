@@ -1,0 +1,150 @@
+#include "config/values.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include <boost/url/ipv4_address.hpp>
+#include <boost/url/ipv6_address.hpp>
+#include <boost/url/parse.hpp>
+
+#include "support/text.h"
+
+namespace verglas::config {
+namespace {
+
+namespace urls = boost::urls;
+
+constexpr std::uint16_t default_metastore_port = 9083;
+constexpr std::size_t largest_count = 1'000'000;
+constexpr std::uint64_t kibibyte = 1024;
+constexpr std::uint64_t gibibyte = kibibyte * kibibyte * kibibyte;
+constexpr std::uint64_t hour_ms = 3'600'000;
+
+template <class T>
+using Words = std::initializer_list<std::pair<std::string_view, T>>;
+
+template <class T>
+std::optional<T> meaning_of(std::string_view word, Words<T> words) {
+  for (const auto& [known, meaning] : words) {
+    if (text::equal_ignoring_case(word, known)) return meaning;
+  }
+  return std::nullopt;
+}
+
+template <class T>
+Result<T> parse_word(std::string_view word, std::string_view wanted, Words<T> words) {
+  if (const auto meaning = meaning_of(word, words)) return *meaning;
+  return invalid("expected {}, found \"{}\"", wanted, word);
+}
+
+/// A whole number and a unit, together above zero and at most `largest`.
+std::optional<std::uint64_t> quantity(std::string_view text, Words<std::uint64_t> units,
+                                      std::uint64_t largest) {
+  const auto digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto number = text::to_number<std::uint64_t>(text.substr(0, digits));
+  const auto unit = meaning_of(text::trim(text.substr(digits)), units);
+  if (!number || !unit || *number == 0 || *number > largest / *unit) return std::nullopt;
+  return *number * *unit;
+}
+
+/// A URL that names a server and nothing else.
+std::optional<urls::url_view> server_url(std::string_view text) {
+  const auto url = urls::parse_absolute_uri(text::without_trailing_slashes(text));
+  if (!url || url->encoded_host().empty() || url->has_userinfo() || url->has_query() ||
+      !url->encoded_path().empty()) {
+    return std::nullopt;
+  }
+  if (url->has_port() && !text::to_number<std::uint16_t>(url->port())) return std::nullopt;
+  return *url;
+}
+
+}  // namespace
+
+Result<std::string> parse_text(std::string_view text) { return std::string(text); }
+
+Result<bool> parse_switch(std::string_view text) {
+  return parse_word<bool>(
+      text, "true or false",
+      {{"true", true}, {"yes", true}, {"on", true}, {"false", false}, {"no", false}, {"off", false}});
+}
+
+Result<std::size_t> parse_count(std::string_view text) {
+  if (const auto count = quantity(text, {{"", 1}}, largest_count)) return *count;
+  return invalid("expected a whole number from 1 to {}, found \"{}\"", largest_count, text);
+}
+
+Result<std::size_t> parse_size(std::string_view text) {
+  const auto size = quantity(
+      text, {{"B", 1}, {"KiB", kibibyte}, {"MiB", kibibyte * kibibyte}, {"GiB", gibibyte}}, gibibyte);
+  if (size) return *size;
+  return invalid("expected a whole number of B, KiB, MiB or GiB, from 1B to 1GiB, found \"{}\"", text);
+}
+
+Result<Duration> parse_duration(std::string_view text) {
+  const auto length = quantity(text, {{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", hour_ms}}, 24 * hour_ms);
+  if (length) return Duration(*length);
+  return invalid("expected a whole number of ms, s, m or h, from 1ms to 24h, found \"{}\"", text);
+}
+
+Result<log::Level> parse_log_level(std::string_view text) {
+  using enum log::Level;
+  return parse_word<log::Level>(text, "debug, info, warning or error",
+                                {{"debug", debug}, {"info", info}, {"warning", warning}, {"error", error}});
+}
+
+Result<RefusedColumns> parse_refused_columns(std::string_view text) {
+  return parse_word<RefusedColumns>(
+      text, "keep_old or replace",
+      {{"keep_old", RefusedColumns::keep_old}, {"replace", RefusedColumns::replace}});
+}
+
+Result<Address> parse_listen_address(std::string_view text) {
+  const auto as_url = fmt::format("http://{}", text);
+  if (const auto url = server_url(as_url); url && url->has_port()) {
+    if (url->host_type() == urls::host_type::ipv4 || url->host_type() == urls::host_type::ipv6) {
+      return Address{.host = url->host_address(), .port = url->port_number()};
+    }
+    if (text::equal_ignoring_case(url->host(), "localhost")) {
+      return Address{.host = "127.0.0.1", .port = url->port_number()};
+    }
+  }
+  return invalid("expected an IP address and a port, such as 127.0.0.1:8181, found \"{}\"", text);
+}
+
+Result<Address> parse_metastore_uri(std::string_view text) {
+  const auto url = server_url(text::trim(text));
+  if (!url || !text::equal_ignoring_case(url->scheme(), "thrift")) {
+    return invalid("expected thrift://HOST:PORT, with no user or path");
+  }
+  return Address{.host = url->host_address(),
+                 .port = url->has_port() ? url->port_number() : default_metastore_port};
+}
+
+Result<std::string> parse_endpoint(std::string_view text) {
+  const auto url = server_url(text);
+  if (!url || (url->scheme_id() != urls::scheme::http && url->scheme_id() != urls::scheme::https)) {
+    return invalid("expected https://HOST[:PORT] or http://HOST[:PORT], with no user or path");
+  }
+  return text::lower(url->buffer());
+}
+
+Result<std::string> parse_warehouse(std::string_view text) {
+  TRY(Location::parse(text));
+  return std::string(text);
+}
+
+Result<std::string> parse_token(std::string_view text) {
+  text = text::trim(text);
+  if (text.empty() || !std::ranges::all_of(text, text::is_printable)) {
+    return invalid("expected one line of ASCII text");
+  }
+  return std::string(text);
+}
+
+bool is_loopback(const Address& address) {
+  if (const auto v4 = urls::parse_ipv4_address(address.host)) return v4->is_loopback();
+  const auto v6 = urls::parse_ipv6_address(address.host);
+  return v6 && v6->is_loopback();
+}
+
+}  // namespace verglas::config

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "config/address.h"
+#include "config/entries.h"
+#include "support/deadline.h"
+#include "support/location.h"
+#include "support/log.h"
+#include "support/result.h"
+
+/// One setting's text into its value. An error says what was expected; the caller says where.
+namespace verglas::config {
+
+Result<std::string> parse_text(std::string_view text);
+Result<bool> parse_switch(std::string_view text);
+Result<std::size_t> parse_count(std::string_view text);
+Result<std::size_t> parse_size(std::string_view text);
+Result<Duration> parse_duration(std::string_view text);
+Result<log::Level> parse_log_level(std::string_view text);
+Result<RefusedColumns> parse_refused_columns(std::string_view text);
+
+/// `HOST:PORT`, where the host is an IP address or `localhost`.
+Result<Address> parse_listen_address(std::string_view text);
+Result<Address> parse_metastore_uri(std::string_view text);
+Result<std::string> parse_endpoint(std::string_view text);
+
+/// Checked as a location, but kept as it was spelt: new namespaces inherit the spelling.
+Result<std::string> parse_warehouse(std::string_view text);
+
+/// A value that goes into a request's header, such as a key or a region.
+Result<std::string> parse_token(std::string_view text);
+
+bool is_loopback(const Address& address);
+
+}  // namespace verglas::config

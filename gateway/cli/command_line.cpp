@@ -1,0 +1,70 @@
+#include "gateway/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "config/load.h"
+#include "gateway/cli/serve.h"
+
+namespace verglas::cli {
+namespace {
+
+constexpr int failure = 1;
+constexpr int misuse = 2;
+
+void add_settings_flags(CLI::App& command, config::Flags& flags) {
+  command.add_option("--config", flags.config_file, "A YAML file of settings; flags beat it")
+      ->type_name("FILE");
+  command.add_option("--metastore", flags.metastores, "The Hive Metastore: thrift://HOST:PORT")
+      ->type_name("URI[,URI]")
+      ->delimiter(',');
+  command.add_option("--warehouse", flags.warehouse, "Where new namespaces go (default: ask the metastore)")
+      ->type_name("URI");
+  command
+      .add_option("--location", flags.locations,
+                  "A root that tables may lie under; repeatable (default: the warehouse)")
+      ->type_name("URI");
+  command.add_option("--listen", flags.listen, "The REST port (default: 127.0.0.1:8181)")
+      ->type_name("HOST:PORT");
+  command.add_option("--ops-listen", flags.ops_listen, "Metrics and health (default: 127.0.0.1:9181)")
+      ->type_name("HOST:PORT");
+}
+
+Properties read_environment(char** environment) {
+  Properties variables;
+  for (; *environment != nullptr; ++environment) {
+    const std::string_view variable = *environment;
+    const auto equals = variable.find('=');
+    variables.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+  return variables;
+}
+
+int report(const Error& error, int exit_code) {
+  fmt::print(stderr, "verglas: {}\n", error.message);
+  return exit_code;
+}
+
+}  // namespace
+
+int run(int argc, char** argv, char** environment) {
+  CLI::App app("The Iceberg REST catalog protocol in front of a Hive Metastore.", "verglas");
+  app.set_version_flag("--version", "verglas " VERGLAS_VERSION);
+  config::Flags flags;
+  add_settings_flags(*app.add_subcommand("serve", "Serve until SIGTERM or SIGINT"), flags);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : misuse;
+  }
+  if (app.get_subcommands().empty()) {
+    fmt::print(stderr, "{}", app.help());
+    return misuse;
+  }
+
+  const auto settings = config::load(flags, read_environment(environment));
+  if (!settings) return report(settings.error(), misuse);
+  const auto served = serve(*settings);
+  return served ? 0 : report(served.error(), failure);
+}
+
+}  // namespace verglas::cli

@@ -1,0 +1,3 @@
+#include "gateway/cli/command_line.h"
+
+int main(int argc, char** argv, char** environment) { return verglas::cli::run(argc, argv, environment); }

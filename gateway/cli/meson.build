@@ -1,0 +1,10 @@
+cli = declare_dependency(
+  dependencies: [config, rest, ops],
+  link_with: static_library(
+    'cli',
+    'command_line.cpp',
+    'serve.cpp',
+    cpp_args: '-DVERGLAS_VERSION="@0@"'.format(meson.project_version()),
+    dependencies: [config, rest, ops, dependency('CLI11', include_type: 'system')],
+  ),
+)

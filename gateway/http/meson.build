@@ -1,0 +1,10 @@
+http = declare_dependency(
+  dependencies: support,
+  link_with: static_library(
+    'http',
+    'server.cpp',
+    'session.cpp',
+    'target.cpp',
+    dependencies: [support, boost, boost_url],
+  ),
+)

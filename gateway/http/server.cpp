@@ -1,0 +1,123 @@
+#include "gateway/http/server.h"
+
+#include <thread>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "gateway/http/session.h"
+#include "support/log.h"
+
+namespace verglas::http {
+namespace {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+using Endpoint = asio::ip::tcp::endpoint;
+
+constexpr Duration pause_after_failed_accept(100);
+
+std::vector<std::shared_ptr<Loop>> make_loops(std::size_t count) {
+  std::vector<std::shared_ptr<Loop>> loops(count);
+  for (auto& loop : loops) loop = std::make_shared<Loop>();
+  return loops;
+}
+
+void run(Loop& loop) {
+  const auto even_when_idle = asio::make_work_guard(loop.context);
+  while (!loop.context.stopped()) {
+    try {
+      loop.context.run();
+    } catch (const std::exception& error) {
+      // The session that threw times out. The others go on.
+      log::error("a connection failed", {{"error", error.what()}});
+    }
+  }
+}
+
+}  // namespace
+
+/// Accepts on the first loop, and deals the connections out to all of them in turn.
+class Server::Listener {
+ public:
+  Listener(const Options& options, Service& service)
+      : commons_(
+            std::make_shared<Commons>(options.limits, service,
+                                      metrics::gauge("verglas_http_connections", "Open client connections.",
+                                                     {{"listener", options.name}}))),
+        loops_(make_loops(options.threads)),
+        acceptor_(loops_.front()->context,
+                  Endpoint(asio::ip::make_address(options.address.host), options.address.port)),
+        pause_(loops_.front()->context),
+        address_{.host = options.address.host, .port = acceptor_.local_endpoint().port()} {
+    accept();
+    for (const auto& loop : loops_) threads_.emplace_back([loop] { run(*loop); });
+  }
+
+  ~Listener() {
+    for (const auto& loop : loops_) loop->context.stop();
+  }
+
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+
+  const config::Address& address() const { return address_; }
+  bool has_connections() const { return commons_->connections > 0; }
+
+  void drain() {
+    commons_->draining = true;
+    asio::post(acceptor_.get_executor(), [this] { acceptor_.close(); });
+    for (const auto& loop : loops_)
+      asio::post(loop->context, [&target = *loop] { close_idle_sessions(target); });
+  }
+
+ private:
+  void accept() {
+    const auto& loop = loops_[accepted_++ % loops_.size()];
+    acceptor_.async_accept(loop->context, [this, &loop](error_code error, Socket socket) {
+      if (!acceptor_.is_open()) return;
+      if (error) return accept_later(error);
+      asio::post(loop->context, [this, &loop, socket = std::move(socket)]() mutable {
+        start_session(std::move(socket), commons_, loop);
+      });
+      accept();
+    });
+  }
+
+  /// Most likely the process is out of descriptors, and trying again at once would only spin.
+  void accept_later(error_code cause) {
+    log::warning("cannot accept a connection", {{"error", cause.message()}});
+    pause_.expires_after(pause_after_failed_accept);
+    pause_.async_wait([this](error_code /*error*/) { accept(); });
+  }
+
+  std::shared_ptr<Commons> commons_;
+  std::vector<std::shared_ptr<Loop>> loops_;
+  asio::basic_socket_acceptor<asio::ip::tcp, Socket::executor_type> acceptor_;
+  asio::steady_timer pause_;
+  config::Address address_;
+  std::size_t accepted_ = 0;
+  std::vector<std::jthread> threads_;
+};
+
+Result<std::unique_ptr<Server>> Server::start(const Options& options, Service& service) {
+  try {
+    return std::unique_ptr<Server>(new Server(std::make_unique<Listener>(options, service)));
+  } catch (const boost::system::system_error& error) {
+    return fail(Fault::unavailable, "cannot listen on {}: {}", options.address.text(),
+                error.code().message());
+  }
+}
+
+Server::Server(std::unique_ptr<Listener> listener) : listener_(std::move(listener)) {}
+
+Server::~Server() = default;
+
+config::Address Server::address() const { return listener_->address(); }
+
+void Server::drain() { listener_->drain(); }
+
+bool Server::has_connections() const { return listener_->has_connections(); }
+
+}  // namespace verglas::http

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "config/address.h"
+#include "config/server.h"
+#include "gateway/http/service.h"
+#include "support/result.h"
+
+namespace verglas::http {
+
+/// HTTP/1.1 on one address, on threads of its own.
+class Server {
+ public:
+  struct Options {
+    std::string name;  ///< Labels the metrics.
+    config::Address address;
+    config::Server limits;
+    std::size_t threads = 1;
+  };
+
+  /// Serves from the moment it returns. `service` must outlive the server.
+  static Result<std::unique_ptr<Server>> start(const Options& options, Service& service);
+
+  /// Cuts off whatever connections remain. An exchange that outlives the server answers into the void.
+  ~Server();
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+
+  /// With the port that was chosen, if 0 was asked for.
+  config::Address address() const;
+
+  /// Stops accepting, closes idle connections, and closes the others after their answer. Does not block.
+  void drain();
+
+  bool has_connections() const;
+
+ private:
+  class Listener;
+  explicit Server(std::unique_ptr<Listener> listener);
+
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace verglas::http

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "support/deadline.h"
+
+/// What the server and the code behind it know of each other.
+namespace verglas::http {
+
+struct Request {
+  std::string id;  ///< The client's `X-Request-Id` if that is a plain token, or else a new one.
+  std::string peer;
+  Clock::time_point arrived;
+  std::string method;
+  std::string target;
+  std::vector<std::pair<std::string, std::string>> headers;  ///< With names in lower case.
+  std::string body;
+
+  /// The first one of that name, or empty.
+  std::string_view header(std::string_view name) const {
+    for (const auto& [known, value] : headers) {
+      if (known == name) return value;
+    }
+    return {};
+  }
+};
+
+struct Response {
+  unsigned status = 200;
+  std::string_view content_type;  ///< A literal.
+  std::string body;               ///< The server leaves it out in answer to HEAD.
+  std::vector<std::pair<std::string_view, std::string>> headers;
+};
+
+/// One request that is waiting for its answer.
+class Exchange {
+ public:
+  Exchange() = default;
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  virtual ~Exchange() = default;
+
+  virtual const Request& request() const = 0;
+
+  /// From any thread. Only the first answer is sent; later ones return false.
+  virtual bool answer(Response response) = 0;
+
+  /// Runs `give_up`, which must answer, unless there is an answer by then. Only from within `Service::serve`.
+  virtual void unless_answered_within(Duration time, std::function<void()> give_up) = 0;
+};
+
+/// Both calls come on an I/O thread and must not block. Each answers, or hands the exchange on after calling
+/// `unless_answered_within`.
+class Service {
+ public:
+  Service() = default;
+  Service(const Service&) = delete;
+  Service& operator=(const Service&) = delete;
+  virtual ~Service() = default;
+
+  virtual void serve(const std::shared_ptr<Exchange>& exchange) = 0;
+
+  /// For a request that is malformed or over a limit, and perhaps only partly read.
+  virtual void refuse(const std::shared_ptr<Exchange>& exchange, unsigned status,
+                      std::string_view reason) = 0;
+};
+
+}  // namespace verglas::http

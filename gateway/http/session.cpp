@@ -1,0 +1,363 @@
+#include "gateway/http/session.h"
+
+#include <limits>
+
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <fmt/core.h>
+
+#include "support/text.h"
+#include "support/uuid.h"
+
+namespace verglas::http {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+using boost::system::error_code;
+using Parser = beast::http::request_parser<beast::http::string_body>;
+using Message = beast::http::response<beast::http::string_body>;
+using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Socket::executor_type>;
+
+constexpr std::size_t first_read_size = 2048;
+constexpr std::size_t body_read_size = 64U << 10U;
+constexpr Duration linger_time = std::chrono::seconds(5);
+
+std::string request_id(std::string_view offered) {
+  const auto is_plain = [](char c) { return text::is_word(c) || c == '-' || c == '.'; };
+  const bool usable = !offered.empty() && offered.size() <= 64 && std::ranges::all_of(offered, is_plain);
+  return usable ? std::string(offered) : random_uuid();
+}
+
+/// A body's part of `max_buffered_size`, which it keeps until its request has been dealt with.
+class Reservation {
+ public:
+  explicit Reservation(std::shared_ptr<Commons> commons) : commons_(std::move(commons)) {}
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation() { commons_->buffered_bytes -= size_; }
+
+  bool grow_to(std::size_t size) {
+    const auto more = size - std::exchange(size_, size);
+    return more == 0 || (commons_->buffered_bytes += more) <= commons_->limits.max_buffered_size;
+  }
+
+ private:
+  std::shared_ptr<Commons> commons_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace
+
+/// Reads a request, waits for its answer, writes it, and starts again. It lives as long as it has an
+/// operation or its timer pending.
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  Session(Socket socket, std::shared_ptr<Commons> commons, const std::shared_ptr<Loop>& loop)
+      : socket_(std::move(socket)),
+        timer_(socket_.get_executor()),
+        commons_(std::move(commons)),
+        loop_(loop),
+        siblings_(loop->sessions),
+        over_capacity_(++commons_->connections > limits().max_connections) {
+    siblings_.insert(this);
+    commons_->connection_gauge.Increment();
+    error_code ignored;
+    peer_ = socket_.remote_endpoint(ignored).address().to_string();
+    ignored = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+  }
+
+  ~Session() {
+    siblings_.erase(this);
+    commons_->connection_gauge.Decrement();
+    --commons_->connections;
+  }
+
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  void await_request() {
+    pending_ = std::make_shared<Pending>(*this);
+    parser_.emplace();
+    // The limits are ours to enforce: Beast's leave out trailers and headers that arrive in parts.
+    parser_->header_limit(std::numeric_limits<std::uint32_t>::max());
+    parser_->body_limit(std::numeric_limits<std::uint64_t>::max());
+    parsed_bytes_ = 0;
+    stage_ = Stage::idle;
+    if (buffer_.size() > 0) return parse();
+    if (buffer_.capacity() > body_read_size) buffer_.shrink_to_fit();
+    set_timer(over_capacity_ ? linger_time : limits().idle_timeout, [this] { close(); });
+    read();
+  }
+
+  void close_if_idle() {
+    error_code ignored;
+    if (stage_ == Stage::idle && socket_.available(ignored) == 0) close();
+  }
+
+ private:
+  enum class Stage : std::uint8_t { idle, reading, serving, writing, lingering };
+
+  /// The request being read, and then its exchange. Other threads may hold it after the session has gone.
+  class Pending final : public Exchange {
+   public:
+    explicit Pending(Session& session)
+        : reservation(session.commons_), session_(session.weak_from_this()), loop_(session.loop_) {}
+
+    const Request& request() const override { return content; }
+
+    bool answer(Response response) override {
+      if (answered_.exchange(true)) return false;
+      if (const auto loop = loop_.lock()) {
+        asio::post(loop->context, [session = session_, response = std::move(response)]() mutable {
+          if (const auto alive = session.lock()) alive->respond(std::move(response));
+        });
+      }
+      return true;
+    }
+
+    void unless_answered_within(Duration time, std::function<void()> give_up) override {
+      session_.lock()->set_timer(time, std::move(give_up));
+    }
+
+    Request content;
+    Reservation reservation;
+
+   private:
+    std::weak_ptr<Session> session_;
+    std::weak_ptr<Loop> loop_;
+    std::atomic<bool> answered_ = false;
+  };
+
+  const config::Server& limits() const { return commons_->limits; }
+
+  void set_timer(Duration time, std::function<void()> expired) {
+    timer_.expires_after(time);
+    // A timer that had already fired when it was set again still runs its old handler. Hence the count.
+    timer_.async_wait([self = shared_from_this(), setting = ++timer_settings_,
+                       expired = std::move(expired)](error_code error) {
+      if (error || setting != self->timer_settings_) return;
+      self->set_timer(self->limits().transfer_timeout, [session = self.get()] { session->close(); });
+      expired();
+    });
+  }
+
+  void close() {
+    ++timer_settings_;
+    timer_.cancel();
+    error_code ignored;
+    ignored = socket_.close(ignored);
+  }
+
+  void read() {
+    is_reading_ = true;
+    const auto size = stage_ == Stage::idle ? first_read_size : body_read_size;
+    socket_.async_read_some(
+        buffer_.prepare(size),
+        [self = shared_from_this()](error_code error, std::size_t count) { self->on_read(error, count); });
+  }
+
+  void on_read(error_code error, std::size_t count) {
+    is_reading_ = false;
+    if (stage_ == Stage::serving || stage_ == Stage::writing) return;  // It was refused for being slow.
+    if (error) return close();
+    if (stage_ == Stage::lingering) return read();
+    buffer_.commit(count);
+    parse();
+  }
+
+  void parse() {
+    if (stage_ == Stage::idle) {
+      stage_ = Stage::reading;
+      pending_->content.arrived = Clock::now();
+      set_timer(limits().transfer_timeout,
+                [this] { refuse(408, "The request did not arrive within server.transfer_timeout"); });
+    }
+    while (!parser_->is_done()) {
+      const bool had_header = parser_->is_header_done();
+      error_code error;
+      const auto used = buffer_.size() == 0 ? 0 : put(error);
+      buffer_.consume(used);
+      parsed_bytes_ += used;
+      const bool needs_more = error == beast::http::error::need_more || (!error && used == 0);
+      if (error && !needs_more)
+        return refuse(400, fmt::format("Malformed HTTP request: {}", error.message()));
+      if (!check_sizes(had_header, needs_more ? buffer_.size() : 0)) return;
+      if (needs_more) return read();
+      if (!had_header && parser_->is_header_done()) {
+        if (!check_header()) return;
+        if (wants_continue()) return send_continue();
+      }
+    }
+    keep_alive_ = parser_->keep_alive();
+    commons_->service.serve(hand_over());
+  }
+
+  std::size_t put(error_code& error) {
+    try {
+      return parser_->put(buffer_.data(), error);
+    } catch (const std::length_error&) {  // One field of over 64 KiB.
+      error = beast::http::error::header_limit;
+      return 0;
+    }
+  }
+
+  /// `unparsed` bytes belong to a line that has not ended yet.
+  bool check_sizes(bool had_header, std::size_t unparsed) {
+    const auto max_header = limits().max_header_size;
+    if (unparsed + (had_header ? 0 : parsed_bytes_) > max_header) {
+      refuse(431, fmt::format("The request's headers are larger than server.max_header_size ({} bytes)",
+                              max_header));
+      return false;
+    }
+    const auto max_body = limits().max_body_size;
+    const auto received = parser_->get().body().size();
+    const auto announced = parser_->is_header_done() ? parser_->content_length().value_or(0) : 0;
+    const bool framing_is_excessive = parsed_bytes_ > 2 * (max_body + max_header);
+    if (std::max<std::uint64_t>(received, announced) > max_body || framing_is_excessive) {
+      refuse(413, fmt::format("The request's body is larger than server.max_body_size ({} bytes)", max_body));
+      return false;
+    }
+    if (!pending_->reservation.grow_to(received)) {
+      refuse(503, "Too many large requests at once (server.max_buffered_size)");
+      return false;
+    }
+    return true;
+  }
+
+  bool check_header() {
+    if (over_capacity_) {
+      refuse(503,
+             fmt::format("Too many connections (server.max_connections is {})", limits().max_connections));
+      return false;
+    }
+    // A proxy in front might find the end of such a body somewhere else than Beast does.
+    const auto& header = parser_->get();
+    const auto encoding = beast::http::field::transfer_encoding;
+    if (header.count(encoding) > 1 ||
+        (header.count(encoding) == 1 && !beast::iequals(header[encoding], "chunked"))) {
+      refuse(400, "The only supported Transfer-Encoding is chunked");
+      return false;
+    }
+    return true;
+  }
+
+  bool wants_continue() const {
+    const auto& header = parser_->get();
+    return !parser_->is_done() && header.version() >= 11 &&
+           beast::iequals(header[beast::http::field::expect], "100-continue");
+  }
+
+  void send_continue() {
+    constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
+    set_timer(limits().transfer_timeout, [this] { close(); });
+    asio::async_write(socket_, asio::buffer(go_on),
+                      [self = shared_from_this()](error_code error, std::size_t /*count*/) {
+                        if (error) return self->close();
+                        self->stage_ = Stage::idle;  // The body's time starts now.
+                        self->parse();
+                      });
+  }
+
+  void refuse(unsigned status, std::string_view reason) {
+    keep_alive_ = false;  // Where the next request would start is not known.
+    commons_->service.refuse(hand_over(), status, reason);
+  }
+
+  std::shared_ptr<Exchange> hand_over() {
+    stage_ = Stage::serving;
+    auto message = parser_->release();
+    auto& request = pending_->content;
+    request.peer = peer_;
+    request.method = message.method_string();
+    request.target = message.target();
+    for (const auto& field : message)
+      request.headers.emplace_back(text::lower(field.name_string()), field.value());
+    request.id = request_id(request.header("x-request-id"));
+    request.body = std::move(message.body());
+    is_http_1_0_ = message.version() < 11;
+    return pending_;
+  }
+
+  void respond(Response response) {
+    stage_ = Stage::writing;
+    keep_alive_ = keep_alive_ && !commons_->draining;
+    const auto& request = pending_->content;
+    auto& message = message_.emplace(beast::http::status::ok, is_http_1_0_ ? 10 : 11);
+    message.result(response.status);
+    message.keep_alive(keep_alive_);
+    message.set("X-Request-Id", request.id);
+    for (const auto& [name, value] : response.headers) message.set(name, value);
+    if (response.status != 204 && response.status != 304) {
+      if (!response.content_type.empty())
+        message.set(beast::http::field::content_type, response.content_type);
+      message.content_length(response.body.size());
+      if (request.method != "HEAD") message.body() = std::move(response.body);
+    }
+    pending_.reset();
+    serializer_.emplace(message);
+    write();
+  }
+
+  /// In parts, so that a large body times out only if the client stops reading.
+  void write() {
+    set_timer(limits().transfer_timeout, [this] { close(); });
+    beast::http::async_write_some(socket_, *serializer_,
+                                  [self = shared_from_this()](error_code error, std::size_t /*count*/) {
+                                    if (error) return self->close();
+                                    if (!self->serializer_->is_done()) return self->write();
+                                    self->on_written();
+                                  });
+  }
+
+  void on_written() {
+    serializer_.reset();
+    message_.reset();
+    if (keep_alive_) {
+      await_request();
+      if (commons_->draining) close_if_idle();
+      return;
+    }
+    // Closing with input unread would reset the connection, and the client might never see the answer.
+    stage_ = Stage::lingering;
+    error_code ignored;
+    ignored = socket_.shutdown(Socket::shutdown_send, ignored);
+    set_timer(linger_time, [this] { close(); });
+    if (!is_reading_) read();
+  }
+
+  Socket socket_;
+  Timer timer_;
+  std::uint64_t timer_settings_ = 0;
+  std::shared_ptr<Commons> commons_;
+  std::weak_ptr<Loop> loop_;
+  std::unordered_set<Session*>& siblings_;
+  bool over_capacity_;
+  std::string peer_;
+
+  Stage stage_ = Stage::idle;
+  bool is_reading_ = false;
+  bool keep_alive_ = false;
+  bool is_http_1_0_ = false;
+  beast::flat_buffer buffer_;
+  std::optional<Parser> parser_;
+  std::size_t parsed_bytes_ = 0;
+  std::shared_ptr<Pending> pending_;
+  std::optional<Message> message_;
+  std::optional<beast::http::response_serializer<beast::http::string_body>> serializer_;
+};
+
+void start_session(Socket socket, std::shared_ptr<Commons> commons, const std::shared_ptr<Loop>& loop) {
+  std::make_shared<Session>(std::move(socket), std::move(commons), loop)->await_request();
+}
+
+void close_idle_sessions(Loop& loop) {
+  for (auto* session : loop.sessions) session->close_if_idle();
+}
+
+}  // namespace verglas::http

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <unordered_set>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+
+#include "config/server.h"
+#include "gateway/http/service.h"
+#include "support/metrics.h"
+
+/// One connection, from accept to close. Private to this folder.
+namespace verglas::http {
+
+using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
+
+/// What all the sessions of a server share.
+struct Commons {
+  config::Server limits;
+  Service& service;
+  metrics::Gauge& connection_gauge;
+  std::atomic<std::size_t> connections = 0;
+  std::atomic<std::size_t> buffered_bytes = 0;
+  std::atomic<bool> draining = false;
+};
+
+class Session;
+
+/// One thread's share of the sessions, which only that thread touches.
+struct Loop {
+  std::unordered_set<Session*> sessions;
+  boost::asio::io_context context{1};
+};
+
+/// Both on the loop's thread.
+void start_session(Socket socket, std::shared_ptr<Commons> commons, const std::shared_ptr<Loop>& loop);
+void close_idle_sessions(Loop& loop);
+
+}  // namespace verglas::http

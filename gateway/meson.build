@@ -1,0 +1,4 @@
+subdir('http')
+subdir('rest')
+subdir('ops')
+subdir('cli')

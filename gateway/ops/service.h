@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "gateway/http/service.h"
+#include "support/result.h"
+#include "support/workers.h"
+
+namespace verglas::ops {
+
+/// The operations port: `/metrics`, `/healthz` and `/readyz`. It shares no thread with the REST port, so it
+/// answers however busy that is.
+class Service final : public http::Service {
+ public:
+  /// `check_ready` may block.
+  explicit Service(std::function<Result<void>()> check_ready);
+
+  void serve(const std::shared_ptr<http::Exchange>& exchange) override;
+  void refuse(const std::shared_ptr<http::Exchange>& exchange, unsigned status,
+              std::string_view reason) override;
+
+  /// From now on the gateway is not ready.
+  void drain() { draining_ = true; }
+
+  bool idle() const { return checkers_.idle(); }
+
+ private:
+  void answer_readiness(const std::shared_ptr<http::Exchange>& exchange);
+
+  std::function<Result<void>()> check_ready_;
+  std::atomic<bool> draining_ = false;
+  Workers checkers_;
+};
+
+}  // namespace verglas::ops

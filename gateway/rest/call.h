@@ -1,0 +1,42 @@
+#pragma once
+
+#include "gateway/http/service.h"
+#include "support/json_reader.h"
+#include "support/json_writer.h"
+#include "translation/catalog/catalog.h"
+#include "translation/catalog/names.h"
+
+namespace verglas::rest {
+
+/// A request as its handler sees it. Handlers run on workers, and may block.
+struct Call {
+  catalog::Catalog& catalog;
+  catalog::Identifier subject;  ///< As much of it as the route's path has.
+  Properties query;
+  const http::Request& request;
+  Deadline deadline;
+
+  template <class T>
+  Result<T> body() const {
+    auto parsed = json::read<T>(request.body);
+    if (!parsed) return invalid("Invalid request body: {}", parsed.error().message);
+    return parsed;
+  }
+
+  /// A query parameter that is `true` or `false`, in any letter case. Absent, it is false.
+  Result<bool> flag(std::string_view name) const;
+};
+
+using Reply = Result<http::Response>;
+
+/// A namespace in a URL, where the unit separator joins its levels.
+catalog::Namespace parse_namespace(std::string_view joined);
+
+inline http::Response no_content() { return {.status = 204}; }
+
+/// 200 with an object, whose members `write_members(json::Writer&)` adds.
+http::Response ok(const std::invocable<json::Writer&> auto& write_members) {
+  return {.content_type = "application/json", .body = json::write_object(write_members)};
+}
+
+}  // namespace verglas::rest

@@ -1,0 +1,82 @@
+#include "gateway/rest/handlers.h"
+#include "translation/catalog/namespaces.h"
+
+namespace verglas::rest {
+namespace {
+
+struct CreateRequest {
+  catalog::Namespace space;
+  Properties properties;
+
+  friend void decode(json::Value value, CreateRequest& request) {
+    json::Object in(value);
+    in.required("namespace", request.space.levels);
+    in.optional("properties", request.properties);
+  }
+};
+
+struct UpdateRequest {
+  catalog::PropertyChanges changes;
+
+  friend void decode(json::Value value, UpdateRequest& request) {
+    json::Object in(value);
+    std::vector<std::string> removals;
+    in.optional("removals", removals);
+    request.changes.removals.insert(removals.begin(), removals.end());
+    in.optional("updates", request.changes.updates);
+  }
+};
+
+http::Response describe(const catalog::Namespace& space, const Properties& properties) {
+  return ok([&](json::Writer& out) {
+    out.member("namespace", space.levels);
+    out.member("properties", properties);
+  });
+}
+
+}  // namespace
+
+Reply list_namespaces(const Call& call) {
+  std::vector<std::vector<std::string>> namespaces;
+  if (const auto parent = lookup(call.query, "parent").value_or(""); !parent.empty()) {
+    TRY(catalog::find_database(call.catalog,
+                               parse_namespace(parent)));  // It has no children, but must exist.
+  } else {
+    auto names = TRY(catalog::list_namespaces(call.catalog));
+    for (auto& name : names) namespaces.push_back({std::move(name)});
+  }
+  return ok([&](json::Writer& out) { out.member("namespaces", namespaces); });
+}
+
+Reply create_namespace(const Call& call) {
+  const auto request = TRY(call.body<CreateRequest>());
+  return describe(request.space,
+                  TRY(catalog::create_namespace(call.catalog, request.space, request.properties)));
+}
+
+Reply load_namespace(const Call& call) {
+  return describe(call.subject.space, TRY(catalog::load_namespace(call.catalog, call.subject.space)));
+}
+
+Reply namespace_exists(const Call& call) {
+  TRY(catalog::find_database(call.catalog, call.subject.space));
+  return no_content();
+}
+
+Reply drop_namespace(const Call& call) {
+  TRY(catalog::drop_namespace(call.catalog, call.subject.space));
+  return no_content();
+}
+
+Reply update_namespace(const Call& call) {
+  const auto request = TRY(call.body<UpdateRequest>());
+  const auto changed =
+      TRY(catalog::update_namespace(call.catalog, call.subject.space, request.changes, call.deadline));
+  return ok([&](json::Writer& out) {
+    out.member("updated", changed.updated);
+    out.member("removed", changed.removed);
+    out.member("missing", changed.missing);
+  });
+}
+
+}  // namespace verglas::rest

@@ -1,0 +1,41 @@
+#include "gateway/rest/request_record.h"
+
+#include "support/log.h"
+
+namespace verglas::rest {
+
+RequestRecord::RequestRecord(std::string_view route)
+    : route_(route),
+      seconds_(metrics::latency("verglas_request_duration_seconds",
+                                "Time from a request's first byte to its answer.", {{"route", route_}})) {}
+
+void RequestRecord::add(const http::Request& request, unsigned status, std::string_view error) {
+  const auto seconds = seconds_since(request.arrived);
+  seconds_.Observe(seconds);
+  counter_for(status).Increment();
+
+  const log::RequestScope scope(request.id);
+  // Without the query, where a client may have put a token.
+  const auto path = std::string_view(request.target).substr(0, request.target.find('?'));
+  log::write(status >= 500 ? log::Level::error : log::Level::info, "request",
+             {{"route", route_},
+              {"method", request.method},
+              {"path", path},
+              {"status", std::int64_t{status}},
+              {"seconds", seconds},
+              {"peer", request.peer},
+              {"user_agent", request.header("user-agent")},
+              {"error", error}});
+}
+
+metrics::Counter& RequestRecord::counter_for(unsigned status) {
+  auto& counter = by_status_.at(status);
+  if (counter == nullptr) {
+    counter =
+        &metrics::counter("verglas_requests_total", "Requests to the REST port, by the answer's status.",
+                          {{"route", route_}, {"status", std::to_string(status)}});
+  }
+  return *counter;
+}
+
+}  // namespace verglas::rest

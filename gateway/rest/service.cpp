@@ -1,0 +1,145 @@
+#include "gateway/rest/service.h"
+
+#include "gateway/http/target.h"
+#include "gateway/rest/errors.h"
+#include "gateway/rest/request_record.h"
+#include "gateway/rest/routes.h"
+#include "support/log.h"
+#include "support/text.h"
+
+namespace verglas::rest {
+namespace {
+
+/// More would only wait for a connection to the metastore.
+constexpr std::size_t most_read_threads = 64;
+
+Workers::Limits read_limits(std::size_t max_reads) {
+  const auto threads = std::min(most_read_threads, max_reads);
+  return {.threads = threads, .queued = max_reads - threads};
+}
+
+void answer(http::Exchange& exchange, RequestRecord& record, http::Response response,
+            std::string_view error) {
+  const auto status = response.status;
+  if (exchange.answer(std::move(response))) return record.add(exchange.request(), status, error);
+  log::warning("a request ended after its client was told that it had timed out",
+               {{"status", std::int64_t{status}}, {"error", error}});
+}
+
+}  // namespace
+
+/// A request on its way through a handler.
+struct Service::Job {
+  std::shared_ptr<http::Exchange> exchange;
+  const Route& route;
+  RequestRecord& record;
+  Call call;
+
+  void fail(const Error& error) const { answer(*exchange, record, error_response(error), error.message); }
+
+  /// For a handler that has not returned, or that threw. A write may then be anywhere.
+  void give_up(Fault fault_of_read, std::string_view why) const {
+    if (route.effect == Effect::read) return fail({.fault = fault_of_read, .message = std::string(why)});
+    fail({.fault = Fault::outcome_unknown,
+          .message =
+              fmt::format("The change may or may not have been applied; check before retrying. {}", why)});
+  }
+
+  void run() const {
+    const log::RequestScope scope(call.request.id);
+    if (call.deadline.passed())
+      return fail({.fault = Fault::overloaded, .message = "No worker came free in time"});
+    try {
+      auto reply = route.handle(call);
+      if (!reply) return fail(reply.error());
+      answer(*exchange, record, std::move(*reply), "");
+    } catch (const std::exception& error) {
+      log::error("a handler threw", {{"error", error.what()}});
+      give_up(Fault::internal,
+              fmt::format("Internal error; the gateway's log has it under {}", call.request.id));
+    }
+  }
+};
+
+Service::Service(std::vector<catalog::Catalog*> catalogs, const config::Server& limits)
+    : catalogs_(std::move(catalogs)),
+      request_timeout_(limits.request_timeout),
+      readers_("read", read_limits(limits.max_reads)),
+      // Every write has a thread of its own, so that none waits behind another table's lock.
+      writers_("write", {.threads = limits.max_writes, .queued = 0}) {
+  for (const auto& route : routes()) records_.push_back(std::make_unique<RequestRecord>(route.name));
+  records_.push_back(std::make_unique<RequestRecord>("none"));
+}
+
+Service::~Service() = default;
+
+void Service::serve(const std::shared_ptr<http::Exchange>& exchange) {
+  const auto& request = exchange->request();
+  auto target = http::Target::parse(request.target);
+  if (!target) return refuse(exchange, 400, target.error().message);
+
+  auto& segments = target->segments;
+  auto match = match_route(request.method, segments);
+  if (catalogs_.size() == 1 && segments.size() > 1 &&
+      (match.route == nullptr || !catalog_named(match.prefix))) {
+    // With one catalog, the prefix may be left out.
+    segments.insert(segments.begin() + 1, catalogs_.front()->settings.name);
+    if (auto implied = match_route(request.method, segments); !implied.allowed_methods.empty())
+      match = std::move(implied);
+  }
+  if (match.route == nullptr) {
+    const auto allowed = text::join(match.allowed_methods, ", ");
+    if (allowed.empty())
+      return refuse(exchange, 404, "No such route; /v1/config lists the routes of this gateway");
+    const auto reason = fmt::format("This path takes only {}", allowed);
+    auto response = refusal_response(405, reason);
+    response.headers.emplace_back("Allow", allowed);
+    return answer(*exchange, *records_.back(), std::move(response), reason);
+  }
+
+  auto& record = *records_.at(static_cast<std::size_t>(match.route - routes().data()));
+  const auto catalog = match.route->has_prefix()
+                           ? catalog_named(match.prefix)
+                           : catalog_for_warehouse(lookup(target->query, "warehouse").value_or(""));
+  if (!catalog) return answer(*exchange, record, error_response(catalog.error()), catalog.error().message);
+
+  // The handler gives up a little before we do, since it can say more exactly what happened.
+  Call call{.catalog = **catalog,
+            .subject = std::move(match.subject),
+            .query = std::move(target->query),
+            .request = request,
+            .deadline = Deadline(request_timeout_ * 9 / 10, stop_.get_token())};
+  dispatch(std::make_shared<Job>(exchange, *match.route, record, std::move(call)));
+}
+
+void Service::dispatch(const std::shared_ptr<Job>& job) {
+  job->exchange->unless_answered_within(request_timeout_, [job] {
+    job->give_up(Fault::unavailable,
+                 "The metastore or the store did not answer within server.request_timeout");
+  });
+  const bool is_read = job->route.effect == Effect::read;
+  if ((is_read ? readers_ : writers_).submit([job] { job->run(); })) return;
+  job->fail({.fault = Fault::overloaded,
+             .message =
+                 fmt::format("Too many requests at once (server.{})", is_read ? "max_reads" : "max_writes")});
+}
+
+void Service::refuse(const std::shared_ptr<http::Exchange>& exchange, unsigned status,
+                     std::string_view reason) {
+  answer(*exchange, *records_.back(), refusal_response(status, reason), reason);
+}
+
+Result<catalog::Catalog*> Service::catalog_named(std::string_view name) const {
+  for (auto* catalog : catalogs_) {
+    if (text::equal_ignoring_case(catalog->settings.name, name)) return catalog;
+  }
+  return fail(Fault::no_such_catalog, "No catalog is named \"{}\"; a client names its catalog in `warehouse`",
+              name);
+}
+
+Result<catalog::Catalog*> Service::catalog_for_warehouse(std::string_view warehouse) const {
+  if (catalogs_.size() == 1) return catalogs_.front();
+  return catalog_named(warehouse);
+}
+
+}  // namespace verglas::rest

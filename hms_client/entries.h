@@ -1,0 +1,69 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/properties.h"
+
+namespace verglas::hms {
+
+namespace wire {
+class Database;
+class Table;
+}  // namespace wire
+
+/// In lower case, since Hive 2.3 takes two spellings of one table for two locks.
+struct TableName {
+  std::string database;
+  std::string table;
+
+  std::string text() const { return database + "." + table; }
+  auto operator<=>(const TableName&) const = default;
+};
+
+struct Column {
+  std::string name;
+  std::string type;
+  std::optional<std::string> comment;
+
+  bool operator==(const Column&) const = default;
+};
+
+struct Formats {
+  std::string input;
+  std::string output;
+  std::string serde;
+
+  bool operator==(const Formats&) const = default;
+};
+
+/// The fields of a table's entry that we read or change. The others go back as they came.
+struct Table {
+  TableName name;
+  std::string owner;
+  std::string type;
+  std::string location;
+  Formats formats;
+  std::vector<Column> columns;
+  Properties parameters;
+  std::shared_ptr<const wire::Table> as_read;  ///< Null for a new entry.
+};
+
+enum class OwnerType : std::uint8_t { user = 1, role = 2, group = 3 };
+
+/// Likewise for a database.
+struct Database {
+  std::string name;
+  std::optional<std::string> description;
+  std::optional<std::string> location;
+  std::optional<std::string> owner;
+  std::optional<OwnerType> owner_type;
+  Properties parameters;
+  std::shared_ptr<const wire::Database> as_read;
+};
+
+}  // namespace verglas::hms

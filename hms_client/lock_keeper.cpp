@@ -1,0 +1,125 @@
+#include "hms_client/lock_keeper.h"
+
+#include "support/log.h"
+
+namespace verglas::hms {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Locks live for five minutes by default. These suit lifetimes down to two seconds, and a commit of
+// ordinary speed still ends before either costs it a call.
+constexpr Duration trusted_for = 500ms;
+constexpr Duration tick = 250ms;
+
+/// About five minutes' worth, far longer than a request stays on its way.
+constexpr int searches_for_unseen_lock = 80;
+
+}  // namespace
+
+LockKeeper::LockKeeper(Client& client)
+    : client_(client), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+LockKeeper::~LockKeeper() {
+  thread_.request_stop();
+  thread_.join();
+  clear_leftovers(Clock::time_point::max());
+  for (const auto& leftover : leftovers_) {
+    if (leftover.id) {
+      log::error("a lock could not be released", {{"lock_id", static_cast<std::int64_t>(*leftover.id)}});
+    }
+  }
+}
+
+void LockKeeper::keep_alive(LockId id, Clock::time_point confirmed) {
+  const std::scoped_lock lock(mutex_);
+  confirmed_[id] = confirmed;
+}
+
+Reply<void> LockKeeper::confirm(LockId id) {
+  if (const std::scoped_lock lock(mutex_); Clock::now() - confirmed_.at(id) < trusted_for) return {};
+  return heartbeat(id);
+}
+
+void LockKeeper::release(LockId id) {
+  abandon(id);
+  const auto released = client_.unlock(id);
+  if (released) return;
+  log::warning("a lock's release will be retried",
+               {{"lock_id", static_cast<std::int64_t>(id)}, {"error", released.error().message}});
+  const std::scoped_lock lock(mutex_);
+  leftovers_.push_back({.id = id});
+}
+
+void LockKeeper::release_unseen(TableName table, std::string agent) {
+  const std::scoped_lock lock(mutex_);
+  leftovers_.push_back(
+      {.table = std::move(table), .agent = std::move(agent), .searches_left = searches_for_unseen_lock});
+}
+
+void LockKeeper::abandon(LockId id) {
+  const std::scoped_lock lock(mutex_);
+  confirmed_.erase(id);
+}
+
+void LockKeeper::run(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    send_heartbeats();
+    clear_leftovers(Clock::now());
+    Deadline(tick, stop).sleep(tick);
+  }
+}
+
+void LockKeeper::send_heartbeats() {
+  std::unique_lock lock(mutex_);
+  const auto held = confirmed_;
+  lock.unlock();
+  for (const auto& [id, confirmed] : held) {
+    if (Clock::now() - confirmed < trusted_for) continue;
+    // The holder learns of an expired lock when it next confirms.
+    if (const auto beat = heartbeat(id); !beat && !beat.error().is_answer()) return;
+  }
+}
+
+Reply<void> LockKeeper::heartbeat(LockId id) {
+  const auto sent = Clock::now();
+  TRY(client_.heartbeat(id));
+  const std::scoped_lock lock(mutex_);
+  if (const auto held = confirmed_.find(id); held != confirmed_.end()) held->second = sent;
+  return {};
+}
+
+void LockKeeper::clear_leftovers(Clock::time_point due) {
+  std::unique_lock lock(mutex_);
+  auto pending = std::exchange(leftovers_, {});
+  lock.unlock();
+
+  bool reachable = true;  // Once it is not, the rest would only wait out the same timeout.
+  pending.remove_if([&](Leftover& leftover) {
+    if (!reachable || leftover.next_try > due) return false;
+    const auto cleared = clear(leftover);
+    reachable = cleared || cleared.error().is_answer();
+    leftover.next_try = Clock::now() + leftover.backoff.next();
+    return cleared.value_or(false);
+  });
+
+  lock.lock();
+  leftovers_.splice(leftovers_.end(), pending);
+}
+
+Reply<bool> LockKeeper::clear(Leftover& leftover) {
+  if (leftover.id) {
+    TRY(client_.unlock(*leftover.id));
+    return true;
+  }
+  const auto locks = TRY(client_.show_locks(leftover.table));
+  bool found = false;
+  for (const auto& lock : locks) {
+    if (lock.owner.agent != leftover.agent) continue;
+    release(lock.id);
+    found = true;
+  }
+  return found || --leftover.searches_left == 0;
+}
+
+}  // namespace verglas::hms

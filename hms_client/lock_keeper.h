@@ -1,0 +1,61 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "hms_client/client.h"
+
+namespace verglas::hms {
+
+/// Looks after this process's locks from a thread of its own: it keeps held ones alive, and goes on trying
+/// to release the others, because a stock metastore never expires a lock. Thread-safe.
+class LockKeeper {
+ public:
+  explicit LockKeeper(Client& client);
+
+  /// Makes one last try at whatever is still to be released.
+  ~LockKeeper();
+  LockKeeper(const LockKeeper&) = delete;
+  LockKeeper& operator=(const LockKeeper&) = delete;
+
+  /// `confirmed` is when the call that showed it to be held was sent.
+  void keep_alive(LockId id, Clock::time_point confirmed);
+
+  /// Asks the metastore, unless it said so a moment ago. `no_such_object` means that the lock has expired.
+  Reply<void> confirm(LockId id);
+
+  /// Tries at once, and if that fails, until it succeeds.
+  void release(LockId id);
+
+  /// For a request whose reply was lost: releases `agent`'s lock on `table`, should it ever turn up.
+  void release_unseen(TableName table, std::string agent);
+
+  /// Stops the heartbeat but leaves the lock in place.
+  void abandon(LockId id);
+
+ private:
+  struct Leftover {
+    std::optional<LockId> id;
+    TableName table;
+    std::string agent;
+    int searches_left = 0;
+    Backoff backoff{Duration(250), std::chrono::seconds(5)};
+    Clock::time_point next_try = {};
+  };
+
+  void run(const std::stop_token& stop);
+  void send_heartbeats();
+  void clear_leftovers(Clock::time_point due);
+  Reply<bool> clear(Leftover& leftover);
+  Reply<void> heartbeat(LockId id);
+
+  Client& client_;
+  std::mutex mutex_;
+  std::map<LockId, Clock::time_point> confirmed_;
+  std::list<Leftover> leftovers_;
+  std::jthread thread_;
+};
+
+}  // namespace verglas::hms

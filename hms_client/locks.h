@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "hms_client/client.h"
+#include "support/metrics.h"
+
+namespace verglas::hms {
+
+class LockKeeper;
+
+/// An exclusive lock in the metastore, kept alive until it is destroyed.
+class Lock {
+ public:
+  Lock(LockKeeper& keeper, LockId id) : keeper_(&keeper), id_(id) {}
+  Lock(Lock&& other) noexcept : keeper_(std::exchange(other.keeper_, nullptr)), id_(other.id_) {}
+  Lock& operator=(Lock&&) = delete;
+  ~Lock();
+
+  LockId id() const { return id_; }
+
+  /// Whether it is still held: a process that stalls can outlive its lock. Free in a commit of ordinary
+  /// speed.
+  Reply<void> confirm() const;
+
+  /// Leaves it held in the metastore for good.
+  void abandon();
+
+ private:
+  LockKeeper* keeper_;
+  LockId id_;
+};
+
+/// Takes locks. Thread-safe.
+class Locks {
+ public:
+  Locks(Client& client, const std::string& catalog);
+  ~Locks();
+  Locks(const Locks&) = delete;
+  Locks& operator=(const Locks&) = delete;
+
+  /// Blocks until all of `tables` are locked, and asks at least once. Whatever it requested in vain is
+  /// released. At the deadline it names the holder, and fails with `conflict`; or with `unavailable` if that
+  /// is a gateway, which may be settling another copy of the very same request.
+  Result<Lock> acquire(std::span<const TableName> tables, const Deadline& deadline);
+
+ private:
+  Error give_up(std::span<const TableName> tables, const LockOwner& us, LockId our_lock);
+
+  Client& client_;
+  std::string host_;
+  metrics::Histogram& wait_seconds_;
+  std::unique_ptr<LockKeeper> keeper_;
+};
+
+}  // namespace verglas::hms

@@ -1,0 +1,38 @@
+project(
+  'verglas',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2', 'werror=true'],
+)
+
+compiler = meson.get_compiler('cpp')
+add_project_arguments(
+  '-Wconversion',
+  '-Wnon-virtual-dtor',
+  '-Wno-missing-field-initializers', # designated initialisers leave out what keeps its default
+  '-Wno-restrict', # g++ 12 reports it falsely inside std::string
+  '-D_GLIBCXX_ASSERTIONS',
+  '-fstack-protector-strong',
+  '-ffunction-sections',
+  '-fdata-sections',
+  language: 'cpp',
+)
+add_project_link_arguments('-Wl,--gc-sections', '-Wl,-z,relro,-z,now', language: 'cpp')
+
+root = include_directories('.')
+boost = dependency('boost', version: '>=1.81', include_type: 'system')
+boost_url = compiler.find_library('boost_url')
+crypto = dependency('libcrypto')
+
+# In the order in which they may include each other.
+subdir('support')
+subdir('config')
+subdir('hms_client')
+subdir('storage')
+subdir('translation')
+subdir('gateway')
+
+verglas = executable('verglas', 'gateway/cli/main.cpp', dependencies: cli, install: true)
+
+subdir('tests/unit')

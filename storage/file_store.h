@@ -1,0 +1,22 @@
+#pragma once
+
+#include "storage/store.h"
+
+namespace verglas::storage {
+
+class FileStore final : public Store {
+ public:
+  explicit FileStore(std::size_t max_file_size) : max_file_size_(max_file_size) {}
+
+  Result<std::string> read(const Location& file) override;
+  Result<void> create(const Location& file, std::string_view bytes) override;
+  Result<void> remove(const Location& file) override;
+
+ private:
+  std::size_t max_file_size_;
+};
+
+/// Where a `file` location really is, with its symbolic links followed as far as it exists.
+Result<Location> follow_links(const Location& location);
+
+}  // namespace verglas::storage

@@ -1,0 +1,77 @@
+#include "storage/s3_signature.h"
+
+#include <array>
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+
+#include "support/text.h"
+
+namespace verglas::storage {
+namespace {
+
+constexpr std::string_view algorithm = "AWS4-HMAC-SHA256";
+
+using Digest = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
+
+const unsigned char* bytes_of(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
+std::string hex(const Digest& digest) { return fmt::format("{:02x}", fmt::join(digest, "")); }
+
+std::string sha256_hex(std::string_view text) {
+  Digest digest{};
+  SHA256(bytes_of(text), text.size(), digest.data());
+  return hex(digest);
+}
+
+Digest hmac(const auto& key, std::string_view text) {
+  Digest digest{};
+  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), bytes_of(text), text.size(), digest.data(),
+       nullptr);
+  return digest;
+}
+
+}  // namespace
+
+std::string_view region_of(const config::S3& settings) {
+  return settings.region.empty() ? std::string_view("us-east-1") : settings.region;
+}
+
+Properties sign(S3Request request, const config::S3& settings, std::chrono::system_clock::time_point now) {
+  const auto time = fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(std::chrono::system_clock::to_time_t(now)));
+  const auto date = time.substr(0, time.find('T'));
+  const auto payload_hash = sha256_hex(request.body);
+
+  auto headers = std::move(request.headers);
+  headers["host"] = request.host;
+  headers["x-amz-content-sha256"] = payload_hash;
+  headers["x-amz-date"] = time;
+  if (!settings.session_token.empty()) headers["x-amz-security-token"] = settings.session_token;
+
+  std::string header_lines;
+  std::vector<std::string> header_names;
+  for (const auto& [name, value] : headers) {
+    header_lines += fmt::format("{}:{}\n", name, value);
+    header_names.push_back(name);
+  }
+  const auto signed_headers = text::join(header_names, ";");
+  const auto canonical_request = fmt::format("{}\n{}\n\n{}\n{}\n{}", request.method, request.encoded_path,
+                                             header_lines, signed_headers, payload_hash);
+
+  const auto region = region_of(settings);
+  const auto scope = fmt::format("{}/{}/s3/aws4_request", date, region);
+  const auto key =
+      hmac(hmac(hmac(hmac("AWS4" + settings.secret_access_key, date), region), "s3"), "aws4_request");
+  const auto signature =
+      hmac(key, fmt::format("{}\n{}\n{}\n{}", algorithm, time, scope, sha256_hex(canonical_request)));
+  headers["authorization"] = fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}", algorithm,
+                                         settings.access_key_id, scope, signed_headers, hex(signature));
+  return headers;
+}
+
+}  // namespace verglas::storage

@@ -1,0 +1,40 @@
+#include "support/deadline.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <random>
+
+namespace verglas {
+
+std::int64_t now_ms() {
+  return std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+Deadline::Deadline(Duration from_now, std::stop_token stop)
+    : time_(Clock::now() + from_now), stop_(std::move(stop)) {}
+
+Deadline Deadline::at_most(Duration from_now) const {
+  Deadline sooner(from_now, stop_);
+  sooner.time_ = std::min(sooner.time_, time_);
+  return sooner;
+}
+
+void Deadline::sleep(Duration duration) const {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_until(lock, stop_, at_most(duration).time_, [] { return false; });
+}
+
+Duration Backoff::next() {
+  thread_local std::minstd_rand random(std::random_device{}());
+  const auto pause = next_.count();
+  next_ = std::min(longest_, next_ + next_ / 2 + Duration(1));
+  return Duration(std::uniform_int_distribution(pause / 2, pause)(random));
+}
+
+}  // namespace verglas

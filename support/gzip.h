@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "support/result.h"
+
+namespace verglas::gzip {
+
+bool is_compressed(std::string_view bytes);
+
+std::string compress(std::string_view bytes);
+
+/// Fails with `damaged_file` if the stream is broken or holds more than `max_size` bytes.
+Result<std::string> decompress(std::string_view bytes, std::size_t max_size);
+
+}  // namespace verglas::gzip

@@ -1,0 +1,90 @@
+#include "support/http_client.h"
+
+#include <algorithm>
+#include <array>
+
+#include <curl/curl.h>
+
+namespace verglas {
+namespace {
+
+constexpr std::size_t most_idle_handles = 64;
+
+struct Download {
+  std::size_t max_size;
+  std::string body;
+};
+
+std::size_t receive(char* bytes, std::size_t /*unit*/, std::size_t size, void* context) noexcept {
+  auto& download = *static_cast<Download*>(context);
+  if (download.body.size() + size > download.max_size) return 0;
+  download.body.append(bytes, size);
+  return size;
+}
+
+auto header_list(const Properties& headers) {
+  // Without this, curl waits for "100 Continue" before each large body.
+  curl_slist* list = curl_slist_append(nullptr, "Expect:");
+  for (const auto& [name, value] : headers) {
+    list = curl_slist_append(list, fmt::format("{}: {}", name, value).c_str());
+  }
+  return std::unique_ptr<curl_slist, void (*)(curl_slist*)>(list, curl_slist_free_all);
+}
+
+}  // namespace
+
+HttpClient::HttpClient(Options options) : options_(std::move(options)) {
+  curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+HttpClient::Handle HttpClient::take_handle() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) return {curl_easy_init(), curl_easy_cleanup};
+  auto handle = std::move(idle_.back());
+  idle_.pop_back();
+  return handle;
+}
+
+Result<HttpClient::Response> HttpClient::send(const Request& request) {
+  auto handle = take_handle();
+  const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(handle.get(), option, value); };
+  const auto headers = header_list(request.headers);
+  Download download{.max_size = options_.max_body_size};
+  std::array<char, CURL_ERROR_SIZE> detail{};
+
+  set(CURLOPT_URL, request.url.c_str());
+  set(CURLOPT_PROTOCOLS_STR, "http,https");
+  set(CURLOPT_PATH_AS_IS, 1L);
+  set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  set(CURLOPT_HTTPHEADER, headers.get());
+  set(CURLOPT_USERAGENT, "verglas");
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_CONNECTTIMEOUT_MS, options_.timeout.count());
+  set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set(CURLOPT_LOW_SPEED_TIME, std::chrono::ceil<std::chrono::seconds>(options_.timeout).count());
+  set(CURLOPT_WRITEFUNCTION, receive);
+  set(CURLOPT_WRITEDATA, &download);
+  set(CURLOPT_ERRORBUFFER, detail.data());
+  if (!options_.ca_file.empty()) set(CURLOPT_CAINFO, options_.ca_file.c_str());
+  if (!request.body.empty()) {
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    set(CURLOPT_POSTFIELDS, request.body.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  }
+
+  const auto outcome = curl_easy_perform(handle.get());
+  Response response{.body = std::move(download.body)};
+  curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &response.status);
+  curl_easy_reset(handle.get());
+  if (const std::scoped_lock lock(mutex_); idle_.size() < most_idle_handles)
+    idle_.push_back(std::move(handle));
+
+  if (outcome == CURLE_WRITE_ERROR) {
+    return fail(Fault::damaged_file, "it is larger than {} bytes", options_.max_body_size);
+  }
+  if (outcome != CURLE_OK) {
+    return fail(Fault::unavailable, "{}", detail.front() != 0 ? detail.data() : curl_easy_strerror(outcome));
+  }
+  return response;
+}
+
+}  // namespace verglas

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/deadline.h"
+#include "support/properties.h"
+#include "support/result.h"
+
+namespace verglas {
+
+/// Outgoing HTTP and HTTPS over reused connections. It blocks, may be called from any thread, honours the
+/// usual proxy variables and follows no redirect.
+class HttpClient {
+ public:
+  struct Options {
+    Duration timeout;     ///< For connecting, and for a transfer that stands still.
+    std::string ca_file;  ///< Empty for the system's certificates.
+    std::size_t max_body_size;
+  };
+
+  struct Request {
+    std::string method;
+    std::string url;
+    Properties headers;
+    std::string_view body;
+  };
+
+  struct Response {
+    long status = 0;
+    std::string body;
+  };
+
+  explicit HttpClient(Options options);
+
+  /// Any status is a response. Fails with `unavailable` if none came, or `damaged_file` if it was too large.
+  Result<Response> send(const Request& request);
+
+ private:
+  using Handle = std::unique_ptr<void, void (*)(void*)>;
+
+  Handle take_handle();
+
+  Options options_;
+  std::mutex mutex_;
+  std::vector<Handle> idle_;  ///< Each keeps its connections open.
+};
+
+}  // namespace verglas

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+/// All that a header needs to declare how its types are read and written.
+namespace verglas::json {
+
+class Object;
+class Value;
+class Writer;
+
+/// Any JSON value, as compact text.
+struct Raw {
+  std::string text;
+  bool operator==(const Raw&) const = default;
+};
+
+/// The members of an object that this program does not know, kept so that it can write them back.
+struct Unknown {
+  std::vector<std::pair<std::string, Raw>> members;
+
+  /// They take no part in comparing the values that carry them.
+  bool operator==(const Unknown& /*other*/) const { return true; }
+};
+
+}  // namespace verglas::json

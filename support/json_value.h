@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/result.h"
+
+namespace verglas::json {
+
+/// A schema's struct takes three levels, so this allows 80 nested structs.
+inline constexpr std::size_t max_depth = 256;
+
+enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
+
+/// Thrown when a value is not what its reader wants. `json::read` turns it into an `Error`.
+struct Mismatch : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class Value;
+
+/// Parsed JSON, as one flat list of nodes in text order. Numbers stay text, so none is ever rounded.
+class Document {
+ public:
+  /// The only way in for JSON. Refuses bad UTF-8, repeated keys and nesting beyond `max_depth`.
+  static Result<Document> parse(std::string_view text);
+
+  Value root() const;
+
+ private:
+  friend class Value;
+  class Builder;
+
+  /// An object's children are its keys and values in turn.
+  struct Node {
+    Kind kind;
+    std::uint32_t text_start;
+    std::uint32_t text_size;
+    std::uint32_t end;  ///< The node after this one and all its children.
+  };
+
+  std::string_view text_of(std::uint32_t index) const;
+
+  std::vector<Node> nodes_;
+  std::string texts_;
+};
+
+struct Member;
+
+/// A view into a `Document`. Each accessor throws `Mismatch`, naming the field, on a value of another kind.
+class Value {
+ public:
+  Kind kind() const { return document_->nodes_[index_].kind; }
+
+  /// A scalar's content: a string unescaped, or a number or literal as it was written.
+  std::string_view text() const { return document_->text_of(index_); }
+
+  bool boolean() const;
+  std::int32_t int32() const;
+  std::int64_t int64() const;
+  std::string_view string() const;
+  /// Whichever of `words` this string is, in any letter case.
+  std::string_view one_of(std::initializer_list<std::string_view> words) const;
+  std::vector<Value> elements() const;
+  std::vector<Member> members() const;
+
+  /// Throws `Mismatch` with this value's path and `problem`.
+  [[noreturn]] void reject(std::string_view problem) const;
+
+  /// Rejects with "expected `wanted`, found" and what is here.
+  [[noreturn]] void reject_as_not(std::string_view wanted) const;
+
+ private:
+  friend class Document;
+  Value(const Document& document, std::uint32_t index) : document_(&document), index_(index) {}
+
+  std::uint32_t end() const { return document_->nodes_[index_].end; }
+  std::string path() const;
+
+  const Document* document_;
+  std::uint32_t index_;
+};
+
+struct Member {
+  std::string_view key;
+  Value value;
+};
+
+}  // namespace verglas::json

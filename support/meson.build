@@ -1,0 +1,34 @@
+fmt = dependency('fmt')
+prometheus = dependency('prometheus-cpp-core')
+threads = dependency('threads')
+
+support = declare_dependency(
+  include_directories: root,
+  dependencies: [fmt, prometheus, threads],
+  link_with: static_library(
+    'support',
+    'deadline.cpp',
+    'gzip.cpp',
+    'http_client.cpp',
+    'json_reader.cpp',
+    'json_value.cpp',
+    'json_writer.cpp',
+    'location.cpp',
+    'log.cpp',
+    'metrics.cpp',
+    'text.cpp',
+    'uuid.cpp',
+    'workers.cpp',
+    include_directories: root,
+    dependencies: [
+      boost,
+      fmt,
+      prometheus,
+      threads,
+      dependency('libcurl'),
+      dependency('RapidJSON', include_type: 'system'),
+      dependency('spdlog'),
+      dependency('zlib'),
+    ],
+  ),
+)

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include <fmt/core.h>
+#include <tl/expected.hpp>
+
+namespace verglas {
+
+/// Why an operation failed. A write that fails with anything but `outcome_unknown` was not applied, and
+/// never will be.
+enum class Fault : std::uint8_t {
+  invalid,
+  unprocessable,
+  unsupported,
+  forbidden,
+  no_such_catalog,
+  no_such_namespace,
+  no_such_table,
+  no_such_file,
+  damaged_file,
+  already_exists,
+  namespace_not_empty,
+  conflict,
+  lost_race,    ///< Another writer came between a read and the write that rested on it. Worth starting over.
+  overloaded,   ///< Never started, so it is safe to send again.
+  unavailable,  ///< The metastore or the store failed.
+  outcome_unknown,
+  internal,
+};
+
+struct Error {
+  Fault fault;
+  std::string message;
+};
+
+template <class T, class E = Error>
+struct [[nodiscard]] Result : tl::expected<T, E> {
+  using tl::expected<T, E>::expected;
+
+  /// The value, moved out. There must be one.
+  T take() && {
+    if constexpr (!std::is_void_v<T>) return std::move(**this);
+  }
+};
+
+template <class E>
+tl::unexpected<E> fail(E error) {
+  return tl::unexpected<E>(std::move(error));
+}
+
+template <class... Args>
+tl::unexpected<Error> fail(Fault fault, fmt::format_string<Args...> message, Args&&... args) {
+  return fail(Error{fault, fmt::format(message, std::forward<Args>(args)...)});
+}
+
+template <class... Args>
+tl::unexpected<Error> invalid(fmt::format_string<Args...> message, Args&&... args) {
+  return fail(Fault::invalid, message, std::forward<Args>(args)...);
+}
+
+}  // namespace verglas
+
+/// The value of a `Result`, or an early return of its error. Keep it out of braced initialisers, where g++
+/// would not destroy the members that were already built.
+#define TRY(...)                                                  \
+  ({                                                              \
+    auto tried = (__VA_ARGS__);                                   \
+    if (!tried) return ::verglas::fail(std::move(tried.error())); \
+    std::move(tried).take();                                      \
+  })

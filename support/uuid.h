@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace verglas {
+
+/// Version 4, from the operating system's random source.
+std::string random_uuid();
+
+bool is_uuid(std::string_view text);
+
+}  // namespace verglas

@@ -1,0 +1,67 @@
+#include "support/workers.h"
+
+#include <system_error>
+#include <utility>
+
+namespace verglas {
+
+Workers::Workers(const std::string& name, Limits limits)
+    : limits_(limits),
+      load_(metrics::gauge("verglas_worker_tasks", "Tasks running or queued.", {{"pool", name}})),
+      refusals_(metrics::counter("verglas_worker_refusals_total", "Tasks refused by a full pool.",
+                                 {{"pool", name}})) {}
+
+Workers::~Workers() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  task_ready_.notify_all();
+  for (auto& thread : threads_) thread.join();
+}
+
+bool Workers::submit(std::function<void()> task) {
+  {
+    const std::scoped_lock lock(mutex_);
+    const bool has_thread = unfinished_ < threads_.size() || add_thread();
+    if (!has_thread && (threads_.empty() || unfinished_ >= threads_.size() + limits_.queued)) {
+      refusals_.Increment();
+      return false;
+    }
+    queue_.push_back(std::move(task));
+    load_.Set(static_cast<double>(++unfinished_));
+  }
+  task_ready_.notify_one();
+  return true;
+}
+
+bool Workers::idle() const {
+  const std::scoped_lock lock(mutex_);
+  return unfinished_ == 0;
+}
+
+bool Workers::add_thread() {
+  if (threads_.size() == limits_.threads) return false;
+  try {
+    threads_.emplace_back([this] { work(); });
+    return true;
+  } catch (const std::system_error&) {
+    return false;  // The system's limit on threads is lower than ours.
+  }
+}
+
+void Workers::work() {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    task_ready_.wait(lock, [this] { return closing_ || !queue_.empty(); });
+    if (queue_.empty()) return;
+    auto task = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    std::exchange(task, nullptr)();
+    lock.lock();
+    load_.Set(static_cast<double>(--unfinished_));
+  }
+}
+
+}  // namespace verglas

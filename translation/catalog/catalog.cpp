@@ -1,0 +1,85 @@
+#include "translation/catalog/catalog.h"
+
+#include <array>
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "support/log.h"
+
+namespace verglas::catalog {
+namespace {
+
+constexpr auto* default_database = "default";
+
+std::string process_user() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> buffer{};
+  ::getpwuid_r(::geteuid(), &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr ? found->pw_name : "verglas";  // A container's user often has no name.
+}
+
+/// `hdfs://host:8020` of `hdfs://host:8020/path`, and `file:` of `file:/path`.
+std::string_view file_system_of(std::string_view uri) {
+  const auto authority = uri.find("://");
+  return uri.substr(0, uri.find('/', authority == std::string_view::npos ? 0 : authority + 3));
+}
+
+}  // namespace
+
+Catalog::Catalog(config::Catalog configured)
+    : settings(std::move(configured)),
+      user(process_user()),
+      metastore(settings.metastore, settings.name),
+      locks(metastore, settings.name),
+      condition(metastore, settings.name),
+      warehouse_(settings.warehouse) {}
+
+Result<std::string> Catalog::warehouse() {
+  if (const std::scoped_lock lock(mutex_); !warehouse_.empty()) return warehouse_;
+  const auto learnt = TRY(ask_for_warehouse());
+  const std::scoped_lock lock(mutex_);
+  if (warehouse_.empty()) {
+    warehouse_ = learnt;
+    log::info("learnt the warehouse from the metastore", {{"catalog", settings.name}, {"warehouse", learnt}});
+  }
+  return warehouse_;
+}
+
+Result<std::string> Catalog::ask_for_warehouse() {
+  // Where there is a folder for external tables, Hive 4 refuses them in the other one.
+  auto folder = TRY(metastore.setting("hive.metastore.warehouse.external.dir"));
+  if (folder.empty()) folder = TRY(metastore.setting("hive.metastore.warehouse.dir"));
+  if (folder.empty() || folder.starts_with('/')) {
+    // A bare path is on the metastore's default file system, which its default database shows.
+    const auto database = TRY(metastore.get_database(default_database));
+    const auto example = database ? database->location.value_or("") : "";
+    folder = folder.empty() ? example : fmt::format("{}{}", file_system_of(example), folder);
+  }
+  if (Location::parse(folder)) return folder;
+  return fail(Fault::unavailable,
+              "The metastore's warehouse \"{}\" is not an absolute URI; set `warehouse` (--warehouse)",
+              folder);
+}
+
+Result<const storage::Storage*> Catalog::storage() {
+  if (const std::scoped_lock lock(mutex_); storage_) return &*storage_;
+  auto roots = settings.locations;
+  if (roots.empty()) roots.push_back(TRY(Location::parse(TRY(warehouse()))));
+  const std::scoped_lock lock(mutex_);
+  if (!storage_) storage_.emplace(settings.storage, std::move(roots));
+  return &*storage_;
+}
+
+Result<void> Catalog::check_location(std::string_view uri) {
+  TRY(TRY(storage())->confine(uri));
+  return {};
+}
+
+Result<void> Catalog::check_metastore() {
+  if (!metastore.answered_within(std::chrono::seconds(1))) TRY(metastore.get_database(default_database));
+  return {};
+}
+
+}  // namespace verglas::catalog

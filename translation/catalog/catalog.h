@@ -1,0 +1,50 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "config/catalog.h"
+#include "hms_client/client.h"
+#include "hms_client/condition.h"
+#include "hms_client/locks.h"
+#include "storage/storage.h"
+#include "translation/catalog/write_queue.h"
+
+namespace verglas::catalog {
+
+/// One metastore with its storage: what the operations in this folder work on. They all block, and may be
+/// called from any thread. Making one reaches out to nothing, so the gateway starts while the metastore is
+/// down.
+class Catalog {
+ public:
+  explicit Catalog(config::Catalog configured);
+
+  /// Where new namespaces go. Unless it is configured, the metastore is asked until it has answered once.
+  Result<std::string> warehouse();
+
+  /// Confined to `locations`, which may first need the warehouse.
+  Result<const storage::Storage*> storage();
+
+  /// Fails unless a client may have the gateway or the metastore use `uri`.
+  Result<void> check_location(std::string_view uri);
+
+  /// Asks the metastore something, unless it has only just answered.
+  Result<void> check_metastore();
+
+  const config::Catalog settings;
+  const std::string user;  ///< Owns whatever is created without an owner.
+  hms::Client metastore;
+  hms::Locks locks;
+  hms::ConditionProbe condition;
+  WriteQueue write_queue;
+
+ private:
+  Result<std::string> ask_for_warehouse();
+
+  std::mutex mutex_;
+  std::string warehouse_;
+  std::optional<storage::Storage> storage_;
+};
+
+}  // namespace verglas::catalog

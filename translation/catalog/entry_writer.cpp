@@ -1,0 +1,93 @@
+#include "translation/catalog/entry_writer.h"
+
+#include "support/log.h"
+#include "translation/catalog/metadata_file.h"
+#include "translation/hive/columns.h"
+#include "translation/hive/concession.h"
+#include "translation/hive/table_entry.h"
+
+namespace verglas::catalog {
+namespace {
+
+/// Leaves in `entry` what was sent last, so that sending again sends the same.
+hms::Reply<void> send_conceding(const Catalog& catalog, hms::Table& entry, const hms::Table& stored,
+                                const auto& send) {
+  for (;;) {
+    auto reply = send();
+    if (reply) return reply;
+    auto concession =
+        hive::concede(entry, stored, reply.error().cause, catalog.settings.entries.refused_columns);
+    if (!concession) return reply;
+    log::warning(concession->warning, {{"table", entry.name.text()}, {"error", reply.error().message}});
+    entry = std::move(concession->entry);
+  }
+}
+
+/// The nearest thing to a condition, on a metastore that has none.
+Result<void> check_pointer(Catalog& catalog, const hms::Table& stored) {
+  const auto present = TRY(catalog.metastore.get_table(stored.name));
+  if (present && hive::pointer_of(*present) == hive::pointer_of(stored)) return {};
+  return fail(Fault::lost_race,
+              "The table was modified by a writer that takes no lock, so nothing was changed");
+}
+
+/// The metastore takes any columns in place of none.
+Result<void> refill_columns(Catalog& catalog, Guard& guard, const hms::Table& emptied) {
+  const auto table = TRY(read_table(catalog, hive::pointer_of(emptied)));
+  auto entry = emptied;
+  entry.columns = hive::columns_for(table.metadata.current_schema(),
+                                    {.max_type_size = catalog.settings.entries.max_value_size});
+  return amend_entry(catalog, guard, emptied, std::move(entry),
+                     [](const hms::Table& present) { return !present.columns.empty(); });
+}
+
+}  // namespace
+
+Result<void> create_entry(Catalog& catalog, Guard& guard, hms::Table entry, Write write) {
+  write.conditional = true;  // On the name being free.
+  write.send = [&] {
+    return send_conceding(catalog, entry, {}, [&] { return catalog.metastore.create_table(entry); });
+  };
+  return guard.publish(write);
+}
+
+Result<void> alter_entry(Catalog& catalog, Guard& guard, const hms::Table& stored, hms::Table entry,
+                         Write write) {
+  const hms::Expected pointer{.key = std::string(hive::pointer_key), .value = hive::pointer_of(stored)};
+  const auto condition = catalog.condition.learn(stored, pointer);
+  const auto expected = condition == hms::Condition::broken ? std::nullopt : std::optional(pointer);
+  write.conditional = condition == hms::Condition::enforced;
+  if (auto unchanged = write.conditional ? Result<void>() : check_pointer(catalog, stored); !unchanged) {
+    write.discard();
+    return unchanged;
+  }
+
+  const bool wants_columns = !entry.columns.empty();
+  write.send = [&] {
+    return send_conceding(catalog, entry, stored,
+                          [&] { return catalog.metastore.alter_table(stored.name, entry, expected); });
+  };
+  TRY(guard.publish(write));
+
+  if (wants_columns && entry.columns.empty() && !stored.columns.empty()) {
+    // The change is made, so nothing from here on may fail it.
+    if (const auto refilled = refill_columns(catalog, guard, entry); !refilled) {
+      log::warning("the entry has no columns until the next commit",
+                   {{"table", entry.name.text()}, {"error", refilled.error().message}});
+    }
+  }
+  return {};
+}
+
+Result<void> amend_entry(Catalog& catalog, Guard& guard, const hms::Table& stored, hms::Table entry,
+                         bool (*is_amended)(const hms::Table&)) {
+  const auto look = [&]() -> hms::Reply<Sight> {
+    const auto present = TRY(catalog.metastore.get_table(stored.name));
+    if (!present) return Sight::gone;
+    if (hive::pointer_of(*present) != hive::pointer_of(stored)) return Sight::superseded;
+    return is_amended(*present) ? Sight::landed : Sight::unchanged;
+  };
+  return alter_entry(catalog, guard, stored, std::move(entry), {.look = look});
+}
+
+}  // namespace verglas::catalog

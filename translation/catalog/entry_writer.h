@@ -1,0 +1,20 @@
+#pragma once
+
+#include "translation/catalog/guard.h"
+
+/// Writes of a table's entry. Its columns and mirrored properties are only a copy for Hive's benefit, so
+/// where the metastore refuses them, a poorer copy goes in and the write still succeeds.
+namespace verglas::catalog {
+
+/// In both, `write` brings its `look` and `discard`, and the rest is filled in here.
+Result<void> create_entry(Catalog& catalog, Guard& guard, hms::Table entry, Write write);
+
+/// Replaces `stored` with `entry`, provided that the pointer is still that of `stored`.
+Result<void> alter_entry(Catalog& catalog, Guard& guard, const hms::Table& stored, hms::Table entry,
+                         Write write);
+
+/// An alter that leaves the name and the pointer as they are, and so is known only by its effect.
+Result<void> amend_entry(Catalog& catalog, Guard& guard, const hms::Table& stored, hms::Table entry,
+                         bool (*is_amended)(const hms::Table&));
+
+}  // namespace verglas::catalog

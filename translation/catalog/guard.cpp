@@ -1,0 +1,146 @@
+#include "translation/catalog/guard.h"
+
+#include <algorithm>
+
+#include "support/log.h"
+
+namespace verglas::catalog {
+namespace {
+
+using namespace std::chrono_literals;
+using hms::Cause;
+
+constexpr int most_attempts = 5;
+constexpr std::size_t longest_lockable_name = 128;
+
+/// The writer ahead gives up on a lock at about the same time. Outwaiting it lets each name the true holder.
+constexpr Duration extra_time_in_queue = 2s;
+
+auto unknown(std::string_view why) {
+  return fail(Fault::outcome_unknown,
+              "The change may or may not have been applied; check before retrying. {}", why);
+}
+
+auto lost_race() {
+  return fail(Fault::lost_race, "The table was modified concurrently, so nothing was changed");
+}
+
+}  // namespace
+
+Guard::Guard(Catalog& catalog, hms::Lock lock, Deadline deadline)
+    : catalog_(catalog), lock_(std::move(lock)), deadline_(std::move(deadline)) {}
+
+Result<void> Guard::publish(const Write& write) {
+  if (auto ready = check_ready(); !ready) {
+    write.discard();
+    return ready;
+  }
+  if (const auto reply = write.send(); !reply) TRY(settle(write, reply.error()));
+  // Whoever took over an expired lock may have read the entry before our change, and will write over it.
+  if (const auto held = lock_.confirm(); !held) {
+    return unknown("It was made, but the table's lock may have expired meanwhile. " + held.error().message);
+  }
+  return {};
+}
+
+Result<void> Guard::check_ready() const {
+  if (const auto held = lock_.confirm(); !held) {
+    if (held.error().cause != Cause::no_such_object) return fail(held.error());
+    return fail(Fault::lost_race, "The table's lock expired, so nothing was changed");
+  }
+  if (deadline_.passed()) return fail(Fault::unavailable, "Ran out of time, so nothing was changed");
+  return {};
+}
+
+Result<void> Guard::settle(const Write& write, hms::Failure failure) {
+  if (failure.cause == Cause::not_sent) {
+    write.discard();
+    return fail(failure);
+  }
+  const auto fresh_patience = [&] {
+    return Deadline(catalog_.settings.metastore.settle_timeout, deadline_.stop());
+  };
+  const bool in_flight = failure.cause == Cause::no_reply;
+  if (in_flight)
+    log::warning("a write's reply was lost, so its lock is kept until it settles",
+                 {{"error", failure.message}});
+
+  auto patience = fresh_patience();
+  for (Backoff backoff(50ms, 1s); !patience.passed(); patience.sleep(backoff.next())) {
+    const auto sight = write.look();
+    if (!sight) {
+      // Patience runs only while the metastore answers. Until it does, the lock could not be released anyway.
+      if (!sight.error().is_answer()) patience = fresh_patience();
+      continue;
+    }
+    if (*sight == Sight::landed) return {};
+
+    if (!in_flight) {
+      if (*sight == Sight::unclear) break;
+      write.discard();
+      return *sight == Sight::unchanged ? fail(error_for(failure)) : lost_race();
+    }
+    if (!write.conditional) continue;  // It can land at any time, whatever the entry now holds.
+    if (*sight == Sight::superseded) return lost_race();
+    if (*sight != Sight::unchanged) break;
+    if (write.send()) return {};
+  }
+
+  if (in_flight && !write.conditional && deadline_.stop().stop_requested()) {
+    log::error("stopping with a write unsettled, so its lock is left in place",
+               {{"lock_id", static_cast<std::int64_t>(lock_.id())}});
+    lock_.abandon();
+  }
+  return unknown(failure.message);
+}
+
+Result<void> exclusively(Catalog& catalog, std::vector<hms::TableName> tables, const Deadline& deadline,
+                         const std::function<Result<void>(Guard&)>& attempt) {
+  const auto lock_timeout = catalog.settings.metastore.lock_timeout;
+  const auto lock_deadline = deadline.at_most(lock_timeout);
+  const auto queue_deadline = deadline.at_most(lock_timeout + extra_time_in_queue);
+
+  std::ranges::sort(tables);  // Two renames that cross must not each hold what the other waits for.
+  std::vector<WriteQueue::Turn> turns;
+  for (const auto& name : tables) {
+    if (std::max(name.database.size(), name.table.size()) > longest_lockable_name) {
+      return invalid("Cannot change {}: the metastore cannot lock a name of over {} characters", name.text(),
+                     longest_lockable_name);
+    }
+    turns.push_back(TRY(catalog.write_queue.wait_turn(name, queue_deadline)));
+  }
+
+  const auto try_once = [&]() -> Result<void> {
+    Guard guard(catalog, TRY(catalog.locks.acquire(tables, lock_deadline)), deadline);
+    return attempt(guard);
+  };
+  Backoff backoff(100ms, 1s);
+  for (int attempts = 1;; ++attempts) {
+    auto outcome = try_once();
+    if (outcome || outcome.error().fault != Fault::lost_race || attempts == most_attempts ||
+        deadline.passed()) {
+      return outcome;
+    }
+    log::info("starting a write over",
+              {{"table", tables.front().text()}, {"reason", outcome.error().message}});
+    deadline.sleep(backoff.next());
+  }
+}
+
+Error error_for(const hms::Failure& failure) {
+  switch (failure.cause) {
+    case Cause::no_reply: return unknown(failure.message).value();
+    case Cause::modified:
+    case Cause::already_exists:
+    case Cause::no_such_object: return {.fault = Fault::lost_race, .message = failure.message};
+    case Cause::invalid:
+    case Cause::incompatible_columns:
+    case Cause::unparsable_columns:
+    case Cause::value_refused: return {.fault = Fault::invalid, .message = failure.message};
+    case Cause::not_sent:
+    case Cause::failed: break;
+  }
+  return failure;
+}
+
+}  // namespace verglas::catalog

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "translation/catalog/catalog.h"
+
+namespace verglas::catalog {
+
+/// What the metastore shows, after a write that it did not acknowledge.
+enum class Sight : std::uint8_t {
+  landed,
+  unchanged,
+  superseded,  ///< Someone else's change is there, and ours is not in its history.
+  gone,        ///< The table is no longer under this name, and may have taken our change with it.
+  unclear,
+};
+
+/// One change to the metastore.
+struct Write {
+  std::function<hms::Reply<void>()> send;
+  std::function<hms::Reply<Sight>()> look;
+  /// Whether it does nothing once the entry has changed. Only then can it be sent again, or ruled out.
+  bool conditional = false;
+  /// Undoes its preparations. Called only when it is certain that nothing will ever refer to them.
+  std::function<void()> discard = [] {};
+};
+
+/// The right to change some tables: their lock in the metastore, held at the front of their queues.
+class Guard {
+ public:
+  Guard(Catalog& catalog, hms::Lock lock, Deadline deadline);
+
+  /// Makes the change and finds out whether it was made, however the metastore fails. It keeps the lock
+  /// until it knows, past the deadline if need be. Fails with `lost_race` if it is worth starting over.
+  Result<void> publish(const Write& write);
+
+ private:
+  Result<void> check_ready() const;
+  Result<void> settle(const Write& write, hms::Failure failure);
+
+  Catalog& catalog_;
+  hms::Lock lock_;
+  Deadline deadline_;
+};
+
+/// Queues for `tables`, locks them and runs `attempt`. Starts over a few times if that fails with
+/// `lost_race`.
+Result<void> exclusively(Catalog& catalog, std::vector<hms::TableName> tables, const Deadline& deadline,
+                         const std::function<Result<void>(Guard&)>& attempt);
+
+/// The error for a write which the metastore turned down, or whose reply never came.
+Error error_for(const hms::Failure& failure);
+
+}  // namespace verglas::catalog

@@ -1,0 +1,160 @@
+#include "translation/catalog/namespaces.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+#include "translation/catalog/guard.h"
+#include "translation/hive/namespace_entry.h"
+
+namespace verglas::catalog {
+namespace {
+
+/// Gateways lock this name, which no table can be given, to change a namespace's properties one at a time.
+constexpr auto* properties_lock = "verglas-namespace-properties";
+
+void default_owner(const Catalog& catalog, hms::Database& database) {
+  if (database.owner) return;
+  database.owner = catalog.user;
+  database.owner_type = hms::OwnerType::user;
+}
+
+bool same_fields(const hms::Database& a, const hms::Database& b) {
+  const auto folder = [](const hms::Database& database) {
+    return Location::parse(database.location.value_or("")).value_or(Location{});
+  };
+  return a.description == b.description && (a.location == b.location || folder(a) == folder(b));
+}
+
+bool same_content(const hms::Database& a, const hms::Database& b) {
+  return same_fields(a, b) && a.parameters == b.parameters && a.owner == b.owner &&
+         (!a.owner_type || !b.owner_type || a.owner_type == b.owner_type);
+}
+
+/// Whether the change took. The metastore also acknowledges those that it ignores or fails to store.
+Result<bool> alter_database(Catalog& catalog, Guard& guard, const hms::Database& stored,
+                            const hms::Database& wanted) {
+  const auto look = [&]() -> hms::Reply<Sight> {
+    const auto present = TRY(catalog.metastore.get_database(stored.name));
+    if (!present) return Sight::gone;
+    if (same_content(*present, wanted)) return Sight::landed;
+    return same_content(*present, stored) ? Sight::unchanged : Sight::unclear;
+  };
+  TRY(guard.publish({.send = [&] { return catalog.metastore.alter_database(wanted); }, .look = look}));
+  const auto sight = look();
+  if (!sight)
+    return fail(Fault::outcome_unknown, "Cannot read the namespace back. {}", sight.error().message);
+  return *sight != Sight::unchanged;
+}
+
+/// Hive 2.3 ignores these two. They go first and by themselves, so that a refusal has changed nothing.
+Result<void> alter_comment_and_location(Catalog& catalog, Guard& guard, hms::Database& stored,
+                                        const hms::Database& wanted) {
+  if (same_fields(stored, wanted)) return {};
+  if (!wanted.location && stored.location)
+    return invalid("The namespace property location cannot be removed");
+  if (wanted.location && wanted.location != stored.location) TRY(catalog.check_location(*wanted.location));
+  if (stored.description && wanted.description != stored.description &&
+      text::trim(wanted.description.value_or("")).empty()) {
+    return fail(Fault::unsupported, "A metastore cannot remove a namespace's comment or make it blank");
+  }
+  auto first_step = stored;
+  first_step.description = wanted.description;
+  first_step.location = wanted.location;
+  if (!TRY(alter_database(catalog, guard, stored, first_step))) {
+    return fail(Fault::unsupported,
+                "This metastore cannot change a namespace's comment or location; Hive 3 and later can");
+  }
+  stored = std::move(first_step);
+  return {};
+}
+
+ChangedProperties apply_changes(const PropertyChanges& changes, Properties& properties) {
+  ChangedProperties changed;
+  for (const auto& key : changes.removals)
+    (properties.erase(key) > 0 ? changed.removed : changed.missing).push_back(key);
+  for (const auto& [key, value] : changes.updates) {
+    properties[key] = value;
+    changed.updated.push_back(key);
+  }
+  return changed;
+}
+
+}  // namespace
+
+Result<hms::Database> find_database(Catalog& catalog, const Namespace& space) {
+  auto database = TRY(catalog.metastore.get_database(TRY(stored_name(space))));
+  if (!database) return fail(no_such(space));
+  return std::move(*database);
+}
+
+Result<std::vector<std::string>> list_namespaces(Catalog& catalog) {
+  auto names = TRY(catalog.metastore.list_databases());
+  std::ranges::sort(names);
+  return names;
+}
+
+Result<Properties> load_namespace(Catalog& catalog, const Namespace& space) {
+  return hive::properties_of(TRY(find_database(catalog, space)));
+}
+
+Result<Properties> create_namespace(Catalog& catalog, const Namespace& space, Properties properties) {
+  const auto name = TRY(new_name(space));
+  auto database = TRY(hive::with_properties({.name = name}, std::move(properties)));
+  default_owner(catalog, database);
+  if (!database.location) database.location = TRY(folder_of(catalog, database));
+  TRY(catalog.check_location(database.location.value_or("")));  // The metastore makes the folder.
+
+  if (const auto created = catalog.metastore.create_database(database); !created) {
+    if (created.error().cause != hms::Cause::already_exists) return fail(error_for(created.error()));
+    return fail(Fault::already_exists, "Namespace already exists: {}", space.text());
+  }
+  // The metastore respells the location. The namespace exists by now, whatever this read does.
+  const auto stored = catalog.metastore.get_database(name).value_or(std::nullopt);
+  return hive::properties_of(stored.value_or(database));
+}
+
+Result<void> drop_namespace(Catalog& catalog, const Namespace& space) {
+  // Asked to drop a database that is missing, Hive 2.3 and 3 answer with a NullPointerException.
+  const auto name = TRY(find_database(catalog, space)).name;
+  if (name == "default") return invalid("The metastore does not allow its default namespace to be dropped");
+  const auto dropped = catalog.metastore.drop_database(name);
+  if (dropped) return {};
+  if (dropped.error().cause == hms::Cause::invalid) {
+    return fail(Fault::namespace_not_empty,
+                "Namespace {} is not empty; tables and views that are not Iceberg's count too. {}",
+                space.text(), dropped.error().message);
+  }
+  if (dropped.error().is_answer() && !TRY(catalog.metastore.get_database(name))) return {};
+  return fail(error_for(dropped.error()));
+}
+
+Result<ChangedProperties> update_namespace(Catalog& catalog, const Namespace& space,
+                                           const PropertyChanges& changes, const Deadline& deadline) {
+  for (const auto& key : changes.removals) {
+    if (changes.updates.contains(key))
+      return fail(Fault::unprocessable, "The key {} is in both updates and removals", key);
+  }
+  const auto name = TRY(find_database(catalog, space)).name;
+  ChangedProperties changed;
+  const auto attempt = [&](Guard& guard) -> Result<void> {
+    auto stored = TRY(find_database(catalog, space));
+    auto properties = hive::properties_of(stored);
+    changed = apply_changes(changes, properties);
+    auto wanted = TRY(hive::with_properties(stored, std::move(properties)));
+    if (stored.owner) default_owner(catalog, wanted);
+
+    TRY(alter_comment_and_location(catalog, guard, stored, wanted));
+    if (same_content(stored, wanted) || TRY(alter_database(catalog, guard, stored, wanted))) return {};
+    return invalid("The metastore did not store the namespace's properties; its log gives the reason");
+  };
+  TRY(exclusively(catalog, {{.database = name, .table = properties_lock}}, deadline, attempt));
+  return changed;
+}
+
+Result<std::string> folder_of(Catalog& catalog, const hms::Database& database) {
+  if (database.location) return std::string(text::without_trailing_slashes(*database.location));
+  const auto warehouse = TRY(catalog.warehouse());
+  return fmt::format("{}/{}.db", text::without_trailing_slashes(warehouse), database.name);
+}
+
+}  // namespace verglas::catalog

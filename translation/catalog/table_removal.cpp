@@ -1,0 +1,82 @@
+// The two ways in which a table leaves its name.
+
+#include "support/log.h"
+#include "translation/catalog/entry_writer.h"
+#include "translation/catalog/namespaces.h"
+#include "translation/catalog/tables.h"
+#include "translation/hive/table_entry.h"
+
+namespace verglas::catalog {
+namespace {
+
+hms::Reply<Sight> look_for_rename(Catalog& catalog, const hms::Table& stored, const hms::TableName& target) {
+  const auto pointer = hive::pointer_of(stored);
+  // In this order, a rename that lands between the two reads is still seen.
+  const auto at_source = TRY(catalog.metastore.get_table(stored.name));
+  const auto at_target = TRY(catalog.metastore.get_table(target));
+  const bool source_unchanged = at_source && hive::pointer_of(*at_source) == pointer;
+  if (!at_target) {
+    if (!at_source) return Sight::gone;
+    return source_unchanged ? Sight::unchanged : Sight::superseded;
+  }
+  const auto sight = find_in_history(catalog, hive::pointer_of(*at_target), pointer, "");
+  return sight == Sight::unclear && source_unchanged ? Sight::superseded : sight;
+}
+
+Result<void> rename_under(Guard& guard, Catalog& catalog, const Identifier& from, const Identifier& to) {
+  const auto target = TRY(new_name(to));
+  TRY(find_database(catalog, to.space));
+  if (const auto holder = TRY(catalog.metastore.get_table(target))) {
+    return fail(Fault::already_exists, "Cannot rename {} to {}. {} already exists", from.text(), to.text(),
+                hive::is_view(*holder) ? "View" : "Table");
+  }
+  auto stored = TRY(find_entry(catalog, from));
+  if (hive::is_managed(stored)) {
+    // The metastore would move the files from under the metadata. It goes by the entry as it was before.
+    TRY(amend_entry(catalog, guard, stored, hive::as_external(stored),
+                    [](const hms::Table& present) { return !hive::is_managed(present); }));
+    stored = TRY(find_entry(catalog, from));
+    if (hive::is_managed(stored))
+      return invalid("Cannot rename {}: the metastore would move its files", from.text());
+  }
+  auto renamed = stored;
+  renamed.name = target;
+  return alter_entry(catalog, guard, stored, std::move(renamed),
+                     {.look = [&] { return look_for_rename(catalog, stored, target); }});
+}
+
+Result<void> drop_under(Guard& guard, Catalog& catalog, const Identifier& id) {
+  const auto stored = TRY(find_entry(catalog, id));
+  const auto look = [&]() -> hms::Reply<Sight> {
+    const auto present = TRY(catalog.metastore.get_table(stored.name));
+    if (!present) return Sight::landed;
+    return hive::pointer_of(*present) == hive::pointer_of(stored) ? Sight::unchanged : Sight::unclear;
+  };
+  TRY(guard.publish({.send = [&] { return catalog.metastore.drop_table(stored.name); }, .look = look}));
+  // With this line, a table that was dropped by mistake can be registered again.
+  log::info("dropped", {{"table", stored.name.text()}, {"file", hive::pointer_of(stored)}});
+  return {};
+}
+
+}  // namespace
+
+Result<void> rename_table(Catalog& catalog, const Identifier& from, const Identifier& to,
+                          const Deadline& deadline) {
+  const auto target = TRY(new_name(to));
+  const auto source = TRY(stored_name(from));
+  if (source == target) {
+    TRY(find_entry(catalog, from));
+    return {};
+  }
+  TRY(exclusively(catalog, {source, target}, deadline,
+                  [&](Guard& guard) { return rename_under(guard, catalog, from, to); }));
+  log::info("renamed", {{"table", source.text()}, {"to", target.text()}});
+  return {};
+}
+
+Result<void> drop_table(Catalog& catalog, const Identifier& id, const Deadline& deadline) {
+  const auto name = TRY(stored_name(id));
+  return exclusively(catalog, {name}, deadline, [&](Guard& guard) { return drop_under(guard, catalog, id); });
+}
+
+}  // namespace verglas::catalog

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "hms_client/entries.h"
+#include "support/deadline.h"
+#include "support/result.h"
+
+namespace verglas::catalog {
+
+/// Gives the writers of each table their turns in order of arrival, so that this process has one request at
+/// most in the metastore's queue for a lock. Thread-safe.
+class WriteQueue {
+  using Line = std::list<std::condition_variable_any>;
+  using Lines = std::map<hms::TableName, Line>;
+
+ public:
+  /// Well below `server.max_writes`, so that one stuck table leaves room for the others.
+  static constexpr std::size_t max_writers_per_table = 128;
+
+  /// A place in one table's line, given up on destruction.
+  class Turn {
+   public:
+    Turn(Turn&& other) noexcept;
+    Turn& operator=(Turn&&) = delete;
+    ~Turn();
+
+   private:
+    friend class WriteQueue;
+    Turn(WriteQueue& queue, Lines::iterator line, Line::iterator place)
+        : queue_(&queue), line_(line), place_(place) {}
+
+    WriteQueue* queue_;
+    Lines::iterator line_;
+    Line::iterator place_;
+  };
+
+  /// Blocks until it is first in line. Fails with `overloaded` if the line is full, or `unavailable` at the
+  /// deadline.
+  Result<Turn> wait_turn(const hms::TableName& table, const Deadline& deadline);
+
+ private:
+  std::mutex mutex_;
+  Lines lines_;
+};
+
+}  // namespace verglas::catalog

@@ -1,0 +1,84 @@
+#include "translation/hive/namespace_entry.h"
+
+#include <algorithm>
+#include <array>
+
+namespace verglas::hive {
+namespace {
+
+constexpr std::string_view comment_property = "comment";
+constexpr std::string_view owner_property = "hive.metastore.database.owner";
+constexpr std::string_view owner_type_property = "hive.metastore.database.owner-type";
+
+/// In the order of `hms::OwnerType`, which starts at 1.
+constexpr std::array<std::string_view, 3> owner_types{"USER", "ROLE", "GROUP"};
+
+// The widths of the metastore's columns. It takes twenty seconds to refuse more, or drops it in silence.
+constexpr std::size_t longest_key = 180;
+constexpr std::size_t longest_value = 4000;
+constexpr std::size_t longest_owner = 128;
+
+bool fits(std::string_view text, std::size_t characters) {
+  const auto starts_character = [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; };
+  return std::cmp_less_equal(std::ranges::count_if(text, starts_character), characters) &&
+         text.find('\0') == std::string_view::npos;
+}
+
+std::optional<std::string> take(Properties& properties, std::string_view key) {
+  auto node = properties.extract(std::string(key));
+  return node ? std::optional(std::move(node.mapped())) : std::nullopt;
+}
+
+}  // namespace
+
+Properties properties_of(const hms::Database& database) {
+  auto properties = database.parameters;
+  if (database.location) properties[std::string(location_property)] = *database.location;
+  if (database.description) properties[std::string(comment_property)] = *database.description;
+  if (database.owner) {
+    properties[std::string(owner_property)] = *database.owner;
+    const auto type = database.owner_type ? static_cast<std::size_t>(*database.owner_type) : 0;
+    if (type >= 1 && type <= owner_types.size())
+      properties[std::string(owner_type_property)] = owner_types.at(type - 1);
+  }
+  return properties;
+}
+
+Result<hms::Database> with_properties(hms::Database database, Properties properties) {
+  for (const auto& [key, value] : properties) {
+    if (lookup(database.parameters, key) == value) continue;
+    if (!fits(key, longest_key)) {
+      return invalid("A namespace property's key may have at most {} characters, and no NUL: {}", longest_key,
+                     key);
+    }
+    if (const auto longest = key == owner_property ? longest_owner : longest_value; !fits(value, longest)) {
+      return invalid("The namespace property {} may have at most {} characters, and no NUL", key, longest);
+    }
+  }
+
+  // PyIceberg stores these as plain parameters. One that is not being changed stays where it is.
+  const auto take_field = [&](std::string_view key, const auto& field) -> std::optional<std::string> {
+    const auto parameter = lookup(database.parameters, key);
+    if (!field && parameter && parameter == lookup(properties, key)) return std::nullopt;
+    return take(properties, key);
+  };
+  database.description = take_field(comment_property, database.description);
+  database.location = take_field(location_property, database.location);
+  const auto type = take_field(owner_type_property, database.owner);
+  database.owner = take_field(owner_property, database.owner);
+  database.parameters = std::move(properties);
+
+  database.owner_type.reset();
+  if (!type) return database;
+  if (!database.owner)
+    return invalid("The namespace property {} needs {} too", owner_type_property, owner_property);
+  const auto* known = std::ranges::find(owner_types, *type);
+  if (known == owner_types.end()) {
+    return invalid("The namespace property {} must be USER, ROLE or GROUP, not \"{}\"", owner_type_property,
+                   *type);
+  }
+  database.owner_type = static_cast<hms::OwnerType>(known - owner_types.begin() + 1);
+  return database;
+}
+
+}  // namespace verglas::hive

@@ -1,0 +1,95 @@
+#include "translation/iceberg/commit.h"
+
+#include "support/json_reader.h"
+#include "support/text.h"
+#include "translation/iceberg/draft.h"
+#include "translation/iceberg/invariants.h"
+
+namespace verglas::iceberg {
+namespace {
+
+constexpr std::string_view log_size_property = "write.metadata.previous-versions-max";
+
+bool is_assert_create(const Requirement& requirement) {
+  return std::holds_alternative<AssertCreate>(requirement);
+}
+
+Result<void> refuse_if_encrypted(const TableMetadata& table) {
+  if (!table.properties.contains("encryption.key-id")) return {};
+  return invalid(
+      "Encrypted tables (encryption.key-id) cannot be written through this gateway: Java guards them with a "
+      "hash "
+      "of its own serialisation, which any other writer would break");
+}
+
+Result<TableMetadata> complete(Draft draft, const Moment& moment) {
+  auto table = TRY(std::move(draft).finish());
+  if (table.uuid.empty()) table.uuid = moment.fresh_uuid;
+  TRY(refuse_if_encrypted(table));
+  TRY(check_structure(table));
+  return table;
+}
+
+Result<void> log_previous_file(TableMetadata& table, MetadataLogEntry previous) {
+  const auto setting = lookup(table.properties, log_size_property).value_or("100");
+  const auto most = text::to_number<std::int32_t>(setting);
+  if (!most)
+    return invalid("The table property {} must be an integer, not \"{}\"", log_size_property, setting);
+  auto& log = table.metadata_log;
+  log.push_back(std::move(previous));
+  log.erase(log.begin(), log.end() - std::clamp<std::ptrdiff_t>(*most, 1, std::ssize(log)));
+  return {};
+}
+
+int initial_format_version(const std::vector<Update>& updates) {
+  for (const auto& update : updates) {
+    if (const auto* upgrade = std::get_if<UpgradeFormatVersion>(&update)) return upgrade->version;
+  }
+  return default_format_version;
+}
+
+}  // namespace
+
+bool Commit::creates_table() const { return std::ranges::any_of(requirements, is_assert_create); }
+
+void decode(json::Value value, Commit& commit) {
+  json::Object in(value);
+  in.optional("requirements", commit.requirements);
+  if (const auto updates = in.find("updates")) commit.updates = read_updates(*updates);
+  if (commit.creates_table() && !std::ranges::all_of(commit.requirements, is_assert_create)) {
+    value.reject("requirements: assert-create cannot be combined with any other");
+  }
+}
+
+Result<std::optional<TableMetadata>> apply_commit(TableMetadata base, std::string_view base_file,
+                                                  const Commit& commit, const Moment& moment) {
+  TRY(refuse_if_encrypted(base));
+  for (const auto& requirement : commit.requirements) TRY(check(requirement, base));
+  MetadataLogEntry previous{.timestamp_ms = base.last_updated_ms, .file = std::string(base_file)};
+  // PyIceberg neither keeps this rule nor needs it. A table that already breaks it must stay writable.
+  const bool clocks_were_in_order = check_clocks(base).has_value();
+
+  Draft draft(std::move(base), moment.now_ms);
+  for (const auto& update : commit.updates) TRY(draft.apply(update));
+  if (!draft.changed()) return std::nullopt;
+
+  auto table = TRY(complete(std::move(draft), moment));
+  TRY(log_previous_file(table, std::move(previous)));
+  if (clocks_were_in_order) TRY(check_clocks(table));
+  return table;
+}
+
+Result<TableMetadata> build_table(const std::vector<Update>& updates, std::string default_location,
+                                  const Moment& moment) {
+  const auto version = initial_format_version(updates);
+  if (version < 1 || version > newest_format_version) {
+    return invalid("Unsupported format version: v{} (supported: v1 to v{})", version, newest_format_version);
+  }
+  Draft draft({.format_version = version, .location = std::move(default_location)}, moment.now_ms);
+  for (const auto& update : updates) TRY(draft.apply(update));
+  auto table = TRY(complete(std::move(draft), moment));
+  TRY(check_clocks(table));
+  return table;
+}
+
+}  // namespace verglas::iceberg

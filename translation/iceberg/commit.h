@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "translation/iceberg/requirement.h"
+#include "translation/iceberg/update.h"
+
+namespace verglas::iceberg {
+
+/// The body of a commit request.
+struct Commit {
+  std::vector<Requirement> requirements;
+  std::vector<Update> updates;
+
+  /// Whether it has `assert-create`, and so ends a staged create.
+  bool creates_table() const;
+};
+
+void decode(json::Value value, Commit& commit);
+
+/// What a pure function cannot make for itself.
+struct Moment {
+  std::int64_t now_ms;
+  std::string fresh_uuid;  ///< For a table that would otherwise have none.
+};
+
+/// The table after `commit`, or nothing if it changes nothing. `base` was read from `base_file`.
+/// Fails with `conflict` if the client should refresh and try again, and otherwise with `invalid`.
+Result<std::optional<TableMetadata>> apply_commit(TableMetadata base, std::string_view base_file,
+                                                  const Commit& commit, const Moment& moment);
+
+/// The table that `updates` build from nothing, in the format that they first name. It lies at
+/// `default_location` unless they say otherwise.
+Result<TableMetadata> build_table(const std::vector<Update>& updates, std::string default_location,
+                                  const Moment& moment);
+
+}  // namespace verglas::iceberg

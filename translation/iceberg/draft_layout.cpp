@@ -1,0 +1,135 @@
+// The updates of a table's schemas, partition specs and sort orders.
+
+#include <limits>
+
+#include "translation/iceberg/default_value.h"
+#include "translation/iceberg/draft.h"
+
+namespace verglas::iceberg {
+namespace {
+
+/// The id of an equivalent of `item`, which is added first if there is none. Manifests already carry the id
+/// that their writer predicted, so this numbering has to be Java's.
+template <class Item, class Id = decltype(Item::id)>
+Result<Id> intern(std::vector<Item>& items, Item item, Id first_id, bool& changed) {
+  std::int64_t next = format_as(first_id);
+  for (const auto& known : items) {
+    if (equivalent(known, item)) return known.id;
+    next = std::max(next, std::int64_t{format_as(known.id)} + 1);
+  }
+  if (next > std::numeric_limits<std::int32_t>::max()) return invalid("The table has run out of ids");
+  item.id = Id{static_cast<std::int32_t>(next)};
+  changed = true;
+  return items.emplace_back(std::move(item)).id;
+}
+
+/// The id that an update chooses from `items`.
+template <class Id>
+Result<Id> chosen(std::optional<Id> id, std::optional<Id> last_added, const auto& items,
+                  std::string_view what) {
+  if (!id) id = last_added;
+  if (!id) return invalid("Cannot set last added {0}: no {0} has been added", what);
+  if (find_by_id(items, *id) == nullptr) return invalid("Cannot set unknown {}: {}", what, *id);
+  return *id;
+}
+
+template <class Id>
+Result<void> remove(auto& items, const std::vector<Id>& ids, Id in_use, std::string_view what) {
+  const std::set<Id> unwanted(ids.begin(), ids.end());
+  if (unwanted.contains(in_use)) return invalid("Cannot remove the {}", what);
+  std::erase_if(items, [&](const auto& item) { return unwanted.contains(item.id); });
+  return {};
+}
+
+Result<void> check_field_ids(const PartitionSpec& spec, int format_version) {
+  std::set<FieldId> seen;
+  for (const auto& field : spec.fields) {
+    if (format_version == 1 && format_as(field.id) != first_partition_field_id + std::ssize(seen)) {
+      return invalid("Partition field {}: v1 requires the ids 1000, 1001 and so on, in order", field.name);
+    }
+    if (!seen.insert(field.id).second) return invalid("Several partition fields have the id {}", field.id);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> Draft::perform(const AddSchema& update) {
+  auto schema = update.schema;
+  spell_float_defaults(schema.fields);
+  const auto index = TRY(SchemaIndex::of(schema));
+  TRY(check_new_schema(schema, index, table_.format_version));
+  if (index.highest_id() > table_.last_column_id) {
+    table_.last_column_id = index.highest_id();
+    changed_ = true;
+  }
+  last_added_schema_ = TRY(intern(table_.schemas, std::move(schema), SchemaId{0}, changed_));
+  return {};
+}
+
+Result<void> Draft::perform(const SetCurrentSchema& update) {
+  const auto id = TRY(chosen(update.id, last_added_schema_, table_.schemas, "schema"));
+  return record(std::exchange(table_.current_schema_id, id) != id);
+}
+
+Result<void> Draft::perform(const RemoveSchemas& update) {
+  TRY(remove(table_.schemas, update.ids, table_.current_schema_id, "current schema"));
+  for (const auto id : update.ids) indexes_.erase(id);
+  return record(!update.ids.empty());
+}
+
+Result<void> Draft::perform(const AddSpec& update) {
+  const auto& schema = *TRY(current_schema_index());
+  TRY(check_names(update.spec, schema));
+  TRY(check_usable(update.spec, schema));
+  bool is_new = false;
+  last_added_spec_ = TRY(intern(table_.specs, update.spec, SpecId{0}, is_new));
+  if (!is_new) return {};
+  TRY(check_field_ids(update.spec, table_.format_version));
+  table_.last_partition_id = std::max(table_.last_partition_id, update.spec.highest_field_id());
+  return record(true);
+}
+
+Result<void> Draft::perform(const SetDefaultSpec& update) {
+  const auto id = TRY(chosen(update.id, last_added_spec_, table_.specs, "partition spec"));
+  return record(std::exchange(table_.default_spec_id, id) != id);
+}
+
+Result<void> Draft::perform(const RemoveSpecs& update) {
+  TRY(remove(table_.specs, update.ids, table_.default_spec_id, "default partition spec"));
+  return record(!update.ids.empty());
+}
+
+Result<void> Draft::perform(const AddSortOrder& update) {
+  const auto& order = update.order;
+  if (order.fields.empty() != (order.id == unsorted_id)) {
+    return invalid("add-sort-order: order-id must be 0 for an order with no fields, and for no other");
+  }
+  TRY(check_usable(order, *TRY(current_schema_index())));
+  if (!order.fields.empty()) {
+    last_added_order_ = TRY(intern(table_.sort_orders, order, SortOrderId{1}, changed_));
+    return {};
+  }
+  last_added_order_ = unsorted_id;
+  if (find_by_id(table_.sort_orders, unsorted_id) != nullptr) return {};
+  table_.sort_orders.push_back(order);
+  return record(true);
+}
+
+Result<void> Draft::perform(const SetDefaultSortOrder& update) {
+  const auto id = TRY(chosen(update.id, last_added_order_, table_.sort_orders, "sort order"));
+  return record(std::exchange(table_.default_sort_order_id, id) != id);
+}
+
+Result<const SchemaIndex*> Draft::current_schema_index() {
+  const auto id = table_.current_schema_id;
+  if (!indexes_.contains(id)) {
+    const auto* schema = find_by_id(table_.schemas, id);
+    if (schema == nullptr)
+      return invalid("A schema must be current before a partition spec or sort order is added");
+    indexes_.emplace(id, TRY(SchemaIndex::of(*schema)));
+  }
+  return &indexes_.at(id);
+}
+
+}  // namespace verglas::iceberg

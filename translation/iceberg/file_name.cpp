@@ -1,0 +1,31 @@
+#include "translation/iceberg/file_name.h"
+
+#include "support/text.h"
+
+namespace verglas::iceberg {
+namespace {
+
+constexpr std::string_view codec_property = "write.metadata.compression-codec";
+
+/// A name without a number, such as `v3.metadata.json`, starts the count again.
+std::int64_t number_after(std::string_view file) {
+  const auto name = file.substr(file.rfind('/') + 1);
+  const auto number = text::to_number<std::int32_t>(name.substr(0, name.find('-')));
+  return std::int64_t{number.value_or(-1)} + 1;
+}
+
+}  // namespace
+
+Result<std::string> next_metadata_file(const TableMetadata& table, std::string_view previous_file,
+                                       std::string_view uuid) {
+  const auto codec = text::lower(lookup(table.properties, codec_property).value_or("none"));
+  if (codec != "none" && codec != "gzip") {
+    return invalid("The table property {} must be none or gzip, not \"{}\"", codec_property, codec);
+  }
+  const auto chosen = lookup(table.properties, "write.metadata.path");
+  return fmt::format(
+      "{}{}/{:05}-{}{}.metadata.json", text::without_trailing_slashes(chosen.value_or(table.location)),
+      chosen ? "" : "/metadata", number_after(previous_file), uuid, codec == "gzip" ? ".gz" : "");
+}
+
+}  // namespace verglas::iceberg

@@ -1,0 +1,118 @@
+#include "translation/iceberg/schema_index.h"
+
+#include "translation/iceberg/default_value.h"
+
+namespace verglas::iceberg {
+namespace {
+
+using enum TypeKind;
+
+/// A full name repeats the names above it, so a small schema can otherwise index to gigabytes.
+constexpr std::size_t max_name_bytes = 16U << 20U;
+
+bool needs_v3(TypeKind kind) {
+  return kind == timestamp_ns || kind == timestamptz_ns || kind == variant || kind == unknown ||
+         kind == geometry || kind == geography;
+}
+
+Result<void> check_column(const Column& column, int format_version) {
+  const auto& field = *column.field;
+  if (format_version < 3 && needs_v3(field.type.kind)) {
+    return invalid("Invalid type for {}: {} is not supported until v3", column.name, field.type.name());
+  }
+  if (format_version < 3 && field.initial_default) {
+    return invalid("Invalid initial default for {}: a non-null default is not supported until v3",
+                   column.name);
+  }
+  if (field.required && field.type.kind == unknown) {
+    return invalid("Invalid type for {}: a field of type unknown cannot be required", column.name);
+  }
+  for (const auto& value : {field.initial_default, field.write_default}) {
+    if (value && !is_valid_default(field.type, *value)) {
+      return invalid("Invalid default for {}: {} is not a default for {}", column.name, value->text,
+                     field.type.name());
+    }
+  }
+  return {};
+}
+
+Result<void> check_identifier(FieldId id, const SchemaIndex& index) {
+  const auto* column = index.find(id);
+  if (column == nullptr) return invalid("Invalid identifier-field-ids: no field has the id {}", id);
+  const auto& type = column->field->type;
+  if (!type.is_primitive() || type.kind == float32 || type.kind == float64) {
+    return invalid("Invalid identifier field {}: it is a {}", column->name, type.name());
+  }
+  if (!column->always_present || column->in_collection) {
+    return invalid("Invalid identifier field {}: it must be required, and under required structs only",
+                   column->name);
+  }
+  return {};
+}
+
+}  // namespace
+
+struct SchemaIndex::Place {
+  std::string prefix;
+  std::string short_prefix;
+  TypeKind parent = structure;
+  bool in_collection = false;
+  bool always_present = true;
+};
+
+Result<SchemaIndex> SchemaIndex::of(const Schema& schema) {
+  SchemaIndex index;
+  TRY(index.add(schema.fields, {}));
+  return index;
+}
+
+Result<void> SchemaIndex::add(const std::vector<Field>& fields, const Place& place) {
+  for (const auto& field : fields) {
+    const Column column{.field = &field,
+                        .name = place.prefix + field.name,
+                        .in_collection = place.in_collection,
+                        .always_present = place.always_present && field.required};
+    name_bytes_ += column.name.size();
+    if (name_bytes_ > max_name_bytes) {
+      return invalid("Invalid schema: its fields' full names add up to over {} bytes", max_name_bytes);
+    }
+    if (!columns_.emplace(field.id, column).second) {
+      return invalid("Invalid schema: several fields have the id {}", field.id);
+    }
+    if (!by_name_.emplace(column.name, field.id).second) {
+      return invalid("Invalid schema: several fields have the name {}", column.name);
+    }
+    const auto short_name = place.short_prefix + field.name;
+    if (short_name != column.name) by_short_name_.emplace(short_name, field.id);
+    if (!field.type.is_nested()) continue;
+
+    const bool is_elided = place.parent != structure && field.name != "key" && field.type.kind == structure;
+    const Place below{.prefix = column.name + ".",
+                      .short_prefix = is_elided ? place.short_prefix : short_name + ".",
+                      .parent = field.type.kind,
+                      .in_collection = place.in_collection || field.type.kind != structure,
+                      .always_present = column.always_present};
+    TRY(add(field.type.fields, below));
+  }
+  return {};
+}
+
+const Column* SchemaIndex::find(FieldId id) const {
+  const auto found = columns_.find(id);
+  return found == columns_.end() ? nullptr : &found->second;
+}
+
+const Column* SchemaIndex::find(std::string_view name) const {
+  for (const auto* names : {&by_name_, &by_short_name_}) {
+    if (const auto found = names->find(name); found != names->end()) return find(found->second);
+  }
+  return nullptr;
+}
+
+Result<void> check_new_schema(const Schema& schema, const SchemaIndex& index, int format_version) {
+  for (const auto& [id, column] : index.columns()) TRY(check_column(column, format_version));
+  for (const auto id : schema.identifier_field_ids) TRY(check_identifier(id, index));
+  return {};
+}
+
+}  // namespace verglas::iceberg

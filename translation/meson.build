@@ -1,0 +1,3 @@
+subdir('iceberg')
+subdir('hive')
+subdir('catalog')
