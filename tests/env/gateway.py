@@ -74,12 +74,15 @@ class Gateway:
         *whole_lines, _unfinished = self._server.log().split("\n")
         return [json.loads(line) for line in whole_lines if line.startswith("{")]
 
-    def metric(self, name: str, /, **labels: object) -> float:
-        """The sum of the samples called `name` that carry all of `labels`."""
+    def metrics(self) -> str:
         response = requests.get(f"{self.ops_url}/metrics", timeout=30)
         response.raise_for_status()
+        return response.text
+
+    def metric(self, name: str, /, **labels: object) -> float:
+        """The sum of the samples called `name` that carry all of `labels`."""
         wanted = {(label, str(value)) for label, value in labels.items()}
-        samples = (sample for sample in _SAMPLE.finditer(response.text) if sample["name"] == name)
+        samples = (sample for sample in _SAMPLE.finditer(self.metrics()) if sample["name"] == name)
         return sum((float(sample["value"]) for sample in samples if wanted <= _labels_of(sample)), 0.0)
 
     def __enter__(self) -> Self:

@@ -1,0 +1,106 @@
+import itertools
+from contextlib import ExitStack
+
+import pytest
+
+from env.gateway import Gateway
+from env.metastore import Metastore
+from env.object_store import ObjectStore
+from env.thrift_proxy import ThriftProxy
+
+pytest.register_assert_rewrite("rest_client", "hive_side")
+
+from hive_side import HiveSide  # noqa: E402
+from rest_client import Rest  # noqa: E402
+
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def store(tmp_path_factory):
+    with ObjectStore(tmp_path_factory.mktemp("store")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def metastore(tmp_path_factory, store):
+    with Metastore(tmp_path_factory.mktemp("metastore"), s3=store) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def settings(metastore, store):
+    """Makes a configuration for the shared servers. Keywords are the catalog's, and sections are merged."""
+
+    def make(uri=metastore.uri, *, server=None, **changes):
+        s3 = {
+            "endpoint": store.endpoint,
+            "access_key_id": store.access_key,
+            "secret_access_key": store.secret_key,
+        }
+        catalog = {
+            "metastore": {"uris": [uri]},
+            "warehouse": metastore.warehouse,
+            "locations": [metastore.warehouse, f"s3://{store.bucket}/warehouse"],
+            "storage": {"s3": s3},
+        }
+        for key, value in changes.items():
+            catalog[key] = {**catalog.get(key, {}), **value} if isinstance(value, dict) else value
+        return {"server": server or {}, "catalogs": {"lake": catalog}}
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def gateway(tmp_path_factory, settings):
+    with Gateway(tmp_path_factory.mktemp("gateway"), config=settings()) as server:
+        yield server
+
+
+@pytest.fixture
+def start_gateway(tmp_path):
+    """Starts gateways of a test's own, and returns a client for each."""
+    with ExitStack() as running:
+
+        def start(config=None, **options):
+            folder = tmp_path / f"gateway-{next(_numbers)}"
+            return Rest(running.enter_context(Gateway(folder, config=config, **options)))
+
+        yield start
+
+
+@pytest.fixture
+def rest(gateway):
+    yield Rest(gateway)
+    gateway.check_alive()
+
+
+@pytest.fixture
+def hive(metastore):
+    return HiveSide(metastore)
+
+
+@pytest.fixture
+def proxy(metastore):
+    with ThriftProxy(metastore.port) as server:
+        yield server
+
+
+@pytest.fixture
+def new_name():
+    return lambda: f"n{next(_numbers)}"
+
+
+@pytest.fixture
+def db(rest, new_name):
+    """A new namespace on local files."""
+    return rest.create_namespace(new_name())
+
+
+@pytest.fixture(params=["file", "s3"])
+def any_db(request, rest, store, new_name):
+    """A new namespace on each kind of storage."""
+    name = new_name()
+    if request.param == "file":
+        return rest.create_namespace(name)
+    return rest.create_namespace(name, location=f"{request.param}://{store.bucket}/warehouse/{name}.db")

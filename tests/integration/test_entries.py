@@ -1,0 +1,244 @@
+"""A table's entry in the metastore: what Java would write, whatever the metastore can take."""
+
+import json
+
+import pytest
+from hive_metastore import ttypes
+
+from env.java_catalog import JavaCatalog, JavaError
+from rest_client import append, field, local_path, ok, set_properties, set_schema, struct
+
+NESTED = struct(
+    field(7, "Id", "long", required=True, doc="The key"),
+    field(8, "price", "decimal(9, 2)"),
+    field(9, "at", "timestamptz"),
+    field(10, "who", struct(field(11, "First", "string"), field(12, "token", "uuid"))),
+    field(13, "tags", {"type": "list", "element-id": 14, "element": "fixed[4]", "element-required": True}),
+    field(
+        15,
+        "times",
+        {
+            "type": "map",
+            "key-id": 16,
+            "key": "date",
+            "value-id": 17,
+            "value": "time",
+            "value-required": False,
+        },
+    ),
+) | {"identifier-field-ids": [7]}
+SPEC = {"fields": [{"source-id": 9, "name": "day", "transform": "day"}]}
+ORDER = {
+    "order-id": 5,
+    "fields": [
+        {"source-id": 11, "transform": "truncate[2]", "direction": "desc", "null-order": "nulls-last"}
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def java(tmp_path_factory, metastore):
+    with JavaCatalog(tmp_path_factory.mktemp("java"), metastore) as catalog:
+        yield catalog
+
+
+def comparable_entry(entry):
+    """Without what differs between any two tables."""
+    for key in ("metadata_location", "previous_metadata_location", "uuid", "transient_lastDdlTime"):
+        if key in entry.parameters:
+            entry.parameters[key] = "set"
+    entry.tableName = entry.createTime = entry.lastAccessTime = None
+    return entry
+
+
+def comparable_metadata(metadata):
+    for snapshot in metadata["snapshots"]:
+        snapshot.setdefault("sequence-number", 0)
+    return metadata | {"table-uuid": "", "last-updated-ms": 0, "metadata-log": len(metadata["metadata-log"])}
+
+
+@pytest.mark.parametrize("format_version", ["1", "2", "3"])
+def test_entry_and_metadata_match_javas_after_each_commit(rest, java, hive, db, format_version):
+    request = {
+        "schema": NESTED,
+        "location": f"{hive.metastore.warehouse}/{db}.db/shared",
+        "partition-spec": SPEC,
+        "write-order": ORDER,
+        "properties": {"format-version": format_version, "gc.enabled": "false", "comment": "Ventes d'été"},
+    }
+
+    def both_agree(ours, theirs):
+        assert comparable_entry(hive.entry(db, "ours")) == comparable_entry(hive.entry(db, "theirs"))
+        files = [json.loads(local_path(table["metadata-location"]).read_text()) for table in (ours, theirs)]
+        assert comparable_metadata(files[0]) == comparable_metadata(files[1])
+        assert java.load_table(db, "ours")["metadata-location"] == ours["metadata-location"]
+        return ours["metadata"]
+
+    def commit(*updates):
+        body = {"requirements": [], "updates": updates}
+        return both_agree(rest.commit(db, *updates, name="ours"), java.commit_table(db, "theirs", body))
+
+    metadata = both_agree(
+        rest.create(db, "ours", **request), java.create_table(db, request | {"name": "theirs"})
+    )
+    metadata = commit(*append(metadata, rows=12))
+    assert (
+        hive.entry(db, "ours").parameters.items()
+        >= {"numRows": "12", "numFiles": "3", "totalSize": "4096"}.items()
+    )
+    first = metadata["current-snapshot-id"]
+    metadata = commit(*append(metadata, rows=20))
+    schema = metadata["schemas"][0]
+    commit(*set_schema(schema | {"fields": [*schema["fields"], field(12, "flag", "boolean", doc="New")]}))
+    commit(set_properties(**{"engine.hive.enabled": "true", "team": "sales"}))
+    commit({"action": "remove-properties", "removals": ["team"]})
+    commit({"action": "remove-snapshots", "snapshot-ids": [first]})
+    commit(
+        {"action": "add-sort-order", "sort-order": {"order-id": 0, "fields": []}},
+        {"action": "set-default-sort-order", "sort-order-id": -1},
+    )
+    commit({"action": "remove-snapshot-ref", "ref-name": "main"})
+
+
+def test_a_namespace_matches_javas(rest, java, hive, new_name):
+    ours, theirs = new_name(), new_name()
+    properties = {"comment": "Sales", "team": "a", "location": f"{hive.metastore.warehouse}/shared.db"}
+    created = ok(rest.send("POST", "namespaces", {"namespace": [ours], "properties": properties}))
+    assert (
+        created["properties"]
+        == java.create_namespace({"namespace": [theirs], "properties": properties})["properties"]
+    )
+    assert vars(hive.call("get_database", ours)) == vars(hive.call("get_database", theirs)) | {"name": ours}
+
+
+def test_what_others_put_in_an_entry_survives_commit_and_rename(rest, hive, db):
+    rest.create(db)
+    entry = hive.entry(db)
+    entry.owner, entry.retention, entry.lastAccessTime = "someone", 7, 1234
+    entry.viewOriginalText = "left over"
+    entry.parameters |= {
+        "impala.events.catalogVersion": "9",
+        "storage_handler": "their.Handler",
+        "verglas.x": "1",
+    }
+    storage = entry.sd
+    storage.inputFormat, storage.outputFormat = "their.In", "their.Out"
+    storage.serdeInfo = ttypes.SerDeInfo("their serde", "their.SerDe", {"field.delim": "|"})
+    storage.numBuckets, storage.bucketCols, storage.sortCols = 4, ["id"], [ttypes.Order("id", 1)]
+    storage.skewedInfo = ttypes.SkewedInfo(["name"], [["x"], ["y"]], {})
+    storage.parameters, storage.compressed, storage.storedAsSubDirectories = {"k": "v"}, True, True
+    hive.alter(entry)
+    before = hive.entry(db)
+
+    rest.commit(db, set_properties(a="b"))
+    ok(rest.try_rename(f"{db}.t", f"{db}.u"), 204)
+
+    after = hive.entry(db, "u")
+    ours = {"a", "metadata_location", "previous_metadata_location", "DO_NOT_UPDATE_STATS"}
+    for each in (before, after):
+        each.parameters = {key: value for key, value in each.parameters.items() if key not in ours}
+    assert vars(after) == vars(before) | {"tableName": "u"}
+
+
+def test_no_property_overrides_what_the_entry_is(rest, hive, db):
+    keys = ["metadata_location", "table_type", "EXTERNAL", "storage_handler", "verglas.x", "transactional"]
+    rest.create(db, properties=dict.fromkeys(keys, "true"))
+
+    for update in (
+        set_properties(**dict.fromkeys(keys, "x")),
+        {"action": "remove-properties", "removals": keys},
+    ):
+        file = rest.commit(db, update)["metadata-location"]
+        entry = hive.entry(db)
+        assert entry.tableType == "EXTERNAL_TABLE"
+        assert [entry.parameters.get(key) for key in keys] == [file, "ICEBERG", "TRUE", None, None, None]
+
+
+def test_a_catalog_key_chooses_the_hive_engine_for_new_tables(start_gateway, settings, hive, db):
+    start_gateway(settings(entries={"hive_engine": True})).create(db)
+    entry = hive.entry(db)
+    assert entry.parameters["storage_handler"] == "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler"
+    assert entry.sd.serdeInfo.serializationLib == "org.apache.iceberg.mr.hive.HiveIcebergSerDe"
+
+
+BEFORE = [field(1, "a", "string"), field(2, "b", "int"), field(3, "s", struct(field(4, "x", "int")))]
+REFUSED_BY_THE_METASTORE = {
+    "drop the first column": BEFORE[1:],
+    "move a column": [BEFORE[1], BEFORE[0], BEFORE[2]],
+    "add a nested field": [*BEFORE[:2], field(3, "s", struct(field(4, "x", "int"), field(5, "y", "int")))],
+    "widen a nested field": [*BEFORE[:2], field(3, "s", struct(field(4, "x", "long")))],
+}
+
+
+@pytest.mark.parametrize("fields", REFUSED_BY_THE_METASTORE.values(), ids=REFUSED_BY_THE_METASTORE)
+def test_a_legal_schema_change_succeeds_and_keeps_the_old_columns(rest, hive, db, fields):
+    rest.create(db, schema=struct(*BEFORE))
+    columns = hive.columns(db)
+
+    rest.commit(db, *set_schema(struct(*fields)))
+    rest.commit(db, set_properties(later="commit"))
+
+    assert hive.pyiceberg().load_table(f"{db}.t").schema().model_dump(mode="json")["fields"] == fields
+    assert hive.columns(db) == columns
+    assert any(line["table"] == f"{db}.t" for line in rest.logged("keeps its old ones"))
+
+
+def test_replacing_refused_columns_keeps_thrift_writers_working(
+    start_gateway, settings, rest, java, hive, db
+):
+    rest.create(db, schema=struct(*BEFORE))
+    rest.commit(db, *set_schema(struct(*BEFORE[1:])))
+    over_thrift = {"requirements": [], "updates": [set_properties(by="java")]}
+    with pytest.raises(JavaError):
+        java.commit_table(db, "t", over_thrift)
+
+    start_gateway(settings(entries={"refused_columns": "replace"})).commit(db, set_properties(by="rest"))
+
+    assert hive.columns(db) == [("b", "int"), ("s", "struct<x:int>")]
+    assert java.commit_table(db, "t", over_thrift)["metadata"]["properties"]["by"] == "java"
+
+
+def test_what_the_metastore_cannot_hold_stays_exact_in_the_metadata(rest, hive, db):
+    wide = struct(*(field(100 + number, f"member_{number:040}", "int") for number in range(900)))
+    fields = [
+        field(1, "Case", "variant", doc="é" * 5000),
+        field(2, "case", "timestamptz_ns", doc="nul\0"),
+        field(3, "n" * 900, "unknown"),
+        field(
+            4,
+            "odd",
+            struct(field(5, "a-b", "geometry"), field(6, "prix €", "unknown"), field(7, "été", "int")),
+        ),
+        field(8, "wide", wide),
+        field(9, "empty", struct()),
+    ]
+    properties = {"format-version": "3", "k" * 300: "long key", "long value": "v" * 40000, "nul": "a\0b"}
+    rest.create(db, schema=struct(*fields), properties=properties)
+    metadata = rest.commit(db, set_properties(later="commit"))["metadata"]
+
+    assert [(each["name"], each.get("doc")) for each in metadata["schemas"][0]["fields"]] == [
+        (each["name"], each.get("doc")) for each in fields
+    ]
+    assert metadata["properties"].items() >= (properties.items() - {("format-version", "3")})
+    assert hive.columns(db) == [
+        ("case", "binary"),
+        ("case_1", "timestamp"),
+        ("n" * 760, "void"),
+        ("odd", "struct<a_b:binary,prix _:void,été:int>"),
+        ("wide", "string"),
+        ("empty", "struct<>"),
+    ]
+    assert hive.entry(db).parameters["later"] == "commit"
+    assert not [
+        line for line in rest.gateway.logs() if line.get("table") == f"{db}.t" and line["level"] != "info"
+    ]
+
+
+def test_a_value_that_the_database_refuses_is_left_out(start_gateway, settings, hive, db):
+    rest = start_gateway(settings(entries={"max_value_size": "1MiB"}))  # More than Derby stores.
+    rest.create(db, properties={"long": "v" * 40000})
+    committed = rest.commit(db, set_properties(longer="w" * 50000, short="x"))
+
+    parameters = hive.entry(db).parameters
+    assert parameters["metadata_location"] == committed["metadata-location"]
+    assert (parameters.get("long"), parameters.get("longer"), parameters["short"]) == (None, None, "x")

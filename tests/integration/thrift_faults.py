@@ -1,0 +1,55 @@
+"""Actions for the Thrift proxy that make a real metastore behave like another, or like a broken one."""
+
+from hive_metastore import ThriftHiveMetastore
+from thrift.protocol.TBinaryProtocol import TBinaryProtocol
+from thrift.Thrift import TMessageType, TType
+from thrift.transport.TTransport import TMemoryBuffer
+
+from env.thrift_proxy import pass_through
+
+ALTER = "alter_table_with_environment_context"
+
+
+def without_condition(action=pass_through):
+    """Does `action` to an alter as a metastore would that has never heard of the condition."""
+
+    def act(call):
+        reader = TBinaryProtocol(TMemoryBuffer(call.request))
+        header = reader.readMessageBegin()
+        arguments = ThriftHiveMetastore.alter_table_with_environment_context_args()
+        arguments.read(reader)
+        for key in ("expected_parameter_key", "expected_parameter_value"):
+            arguments.environment_context.properties.pop(key, None)
+        call.request = _message(header, arguments.write)
+        action(call)
+
+    return act
+
+
+def throw(exception_id, text):
+    """Answers with the exception that has that id in the method's list, and forwards nothing."""
+
+    def write_result(out):
+        out.writeFieldBegin("exception", TType.STRUCT, exception_id)
+        out.writeFieldBegin("message", TType.STRING, 1)
+        out.writeString(text)
+        out.writeFieldStop()
+        out.writeFieldStop()
+
+    return lambda call: call.reply(_message((call.method, TMessageType.REPLY, 0), write_result))
+
+
+def after(interference, action=pass_through):
+    def act(call):
+        interference()
+        action(call)
+
+    return act
+
+
+def _message(header, write_body):
+    buffer = TMemoryBuffer()
+    out = TBinaryProtocol(buffer)
+    out.writeMessageBegin(*header)
+    write_body(out)
+    return buffer.getvalue()
