@@ -82,8 +82,8 @@ class Object {
 
 /// Fails with `invalid` and a message that names the field at fault.
 template <class T>
-Result<T> read(std::string_view text) {
-  const auto document = TRY(Document::parse(text));
+Result<T> read(std::string_view text, std::size_t deepest = max_depth) {
+  const auto document = TRY(Document::parse(text, deepest));
   try {
     return as<T>(document.root());
   } catch (const Mismatch& mismatch) {

@@ -51,6 +51,8 @@ Integer integer_in(const Value& value, std::string_view wanted) {
 /// Receives RapidJSON's events, under the names that it requires.
 class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
+  explicit Builder(std::size_t deepest) : deepest_(deepest) {}
+
   Document document;
   std::string problem;
 
@@ -81,7 +83,7 @@ class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
   }
 
   bool open(Kind kind) {
-    if (open_.size() == max_depth) return refuse(fmt::format("nested deeper than {} levels", max_depth));
+    if (open_.size() == deepest_) return refuse(fmt::format("nested deeper than {} levels", deepest_));
     open_.push_back(next_index());
     return add(kind, {});
   }
@@ -108,15 +110,16 @@ class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
     return false;
   }
 
+  std::size_t deepest_;
   std::vector<std::uint32_t> open_;
   std::vector<std::string_view> keys_;
 };
 
-Result<Document> Document::parse(std::string_view text) {
+Result<Document> Document::parse(std::string_view text, std::size_t deepest) {
   if (text.size() > std::numeric_limits<std::int32_t>::max()) return invalid("Invalid JSON: over 2 GiB");
   rapidjson::MemoryStream bytes(text.data(), text.size());
   rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> input(bytes);  // Skips a BOM.
-  Builder builder;
+  Builder builder(deepest);
   const auto parsed = rapidjson::Reader().Parse<safe_parse_flags>(input, builder);
   if (!parsed) {
     return invalid("Invalid JSON at byte {}: {}", parsed.Offset(),

@@ -14,6 +14,9 @@ namespace verglas::json {
 /// A schema's struct takes three levels, so this allows 80 nested structs.
 inline constexpr std::size_t max_depth = 256;
 
+/// What a request holds lies deeper once it is in a file, and must still be read back.
+inline constexpr std::size_t max_file_depth = 2 * max_depth;
+
 enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
 
 /// Thrown when a value is not what its reader wants. `json::read` turns it into an `Error`.
@@ -26,8 +29,8 @@ class Value;
 /// Parsed JSON, as one flat list of nodes in text order. Numbers stay text, so none is ever rounded.
 class Document {
  public:
-  /// The only way in for JSON. Refuses bad UTF-8, repeated keys and nesting beyond `max_depth`.
-  static Result<Document> parse(std::string_view text);
+  /// The only way in for JSON. Refuses bad UTF-8, repeated keys and nesting beyond `deepest`.
+  static Result<Document> parse(std::string_view text, std::size_t deepest = max_depth);
 
   Value root() const;
 

@@ -14,7 +14,7 @@ QUICK = {"timeout": "2s", "settle_timeout": "1s", "lock_timeout": "500ms"}
 
 @pytest.fixture
 def start(start_gateway, settings, proxy, db):
-    """A gateway behind the proxy, which has made `t` and learnt what the metastore does with the condition."""
+    """A gateway behind the proxy, which has made `t` and probed the condition."""
 
     def start(server=None, **metastore):
         rest = start_gateway(settings(proxy.uri, server=server, metastore=metastore))

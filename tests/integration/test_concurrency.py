@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import pyarrow as pa
 from pyiceberg.exceptions import CommitFailedException
@@ -47,7 +48,7 @@ def test_every_acknowledged_row_is_there_exactly_once(start_gateway, settings, h
     assert [len(rows) for rows in results] == [APPENDS_EACH] * 6
     for reader in (catalogs[0], catalogs[-1]):
         stored = reader.load_table(name).scan().to_arrow().to_pylist()
-        assert sorted((row["writer"], row["number"]) for row in stored) == sorted(sum(results, []))
+        assert sorted((row["writer"], row["number"]) for row in stored) == sorted(chain(*results))
     assert hive.locks(any_db) == []
     conflicts = sum(rest.gateway.metric("verglas_requests_total", status=409) for rest in gateways)
     assert conflicts > 0, "the writers never met, so this proved nothing"

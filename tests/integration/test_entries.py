@@ -27,7 +27,7 @@ NESTED = struct(
         },
     ),
 ) | {"identifier-field-ids": [7]}
-SPEC = {"fields": [{"source-id": 9, "name": "day", "transform": "day"}]}
+SPEC = {"spec-id": 3, "fields": [{"source-id": 9, "name": "day", "transform": "day"}]}
 ORDER = {
     "order-id": 5,
     "fields": [

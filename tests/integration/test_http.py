@@ -2,12 +2,13 @@
 
 import http.client
 import json
+import select
 import socket
 from urllib.parse import urlsplit
 
 import pytest
 
-from rest_client import eventually, ok, refused
+from rest_client import ok, refused
 
 CONFIG = b"GET /v1/config HTTP/1.1\r\nHost: x\r\n\r\n"
 
@@ -170,13 +171,11 @@ def test_connections_and_buffered_bodies_have_limits(connect, start_gateway, set
     assert first.send(CONFIG).response()[0] == second.send(CONFIG).response()[0] == 200
     assert connect(rest).send(CONFIG).refusal() == (503, "Too many connections (server.max_connections is 2)")
 
-    first.send(post("Content-Length: 1000") + b" " * 999)
-
-    def is_refused():
-        status, body = second.send(post("Content-Length: 100") + b" " * 100).response()
-        return status == 503 and "server.max_buffered_size" in body["error"]["message"]
-
-    eventually(is_refused)
+    for wire in (first, second):
+        wire.send(post("Content-Length: 1000") + b" " * 999)
+    answered, _, _ = select.select([first.socket, second.socket], [], [], 30)
+    status, message = (first if first.socket in answered else second).refusal()
+    assert (status, message) == (503, "Too many large requests at once (server.max_buffered_size)")
 
 
 def test_idle_connections_do_not_hold_up_a_shutdown(connect, start_gateway, settings):

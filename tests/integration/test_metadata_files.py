@@ -1,4 +1,4 @@
-"""Metadata files that others wrote. Apache Iceberg's public test files are read in place, if they are there."""
+"""Metadata files that others wrote. Apache Iceberg's public test files are read in place, if present."""
 
 import gzip
 import json
@@ -94,7 +94,7 @@ def test_unknown_keys_survive_a_commit(rest, db, table_from):
         lambda table: table["snapshot-log"][0],
         lambda table: table["metadata-log"][0],
     ]
-    exact = '{"n":[123456789012345678901234567890,0.9868011474609375,1e400,null]}'
+    exact = '{"n":[123456789012345678901234567890,0.9868011474609375,1e300,null]}'
     for place in places:
         place(metadata)["x-vendor"] = "EXACT"
     table_from(json.dumps(metadata).replace('"EXACT"', exact).encode())

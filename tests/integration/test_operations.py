@@ -91,6 +91,15 @@ def test_a_silent_metastore_times_out_and_its_late_reply_reaches_nobody(start_ga
     assert rest.load(db, "second") == tables["second"]
 
 
+def test_one_connection_carries_more_than_thrifts_limit_for_a_message(start_gateway, settings, proxy, db):
+    rest = start_gateway(settings(proxy.uri, metastore={"max_connections": 1}))
+    rest.create(db, properties={f"key{number}": "x" * 32_000 for number in range(100)})
+    proxy.clear()
+    for _ in range(40):
+        ok(rest.send("HEAD", f"namespaces/{db}/tables/t"), 204)
+    assert proxy.calls == ["get_table_req"] * 40
+
+
 def test_config_hands_out_the_operators_settings(start_gateway, settings, db):
     clients = {
         "defaults": {"s3.region": "eu-west-1", "table-default.team": "none", "table-default.tier": "bronze"},

@@ -20,7 +20,7 @@ def keys_in(store, prefix):
 
 @pytest.fixture
 def flaky_store(store):
-    """Stands before the real store, and answers with `.faults` (a status, or None to hang up) until they run out."""
+    """Before the real store. Answers with `.faults` (a status, or None to hang up) until they run out."""
 
     class Handler(BaseHTTPRequestHandler):
         def relay(self):

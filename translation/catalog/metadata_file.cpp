@@ -15,7 +15,7 @@ constexpr int most_files_searched = 100;
 
 Result<iceberg::TableMetadata> parse(std::string bytes, std::size_t max_size) {
   if (gzip::is_compressed(bytes)) bytes = TRY(gzip::decompress(bytes, max_size));
-  return json::read<iceberg::TableMetadata>(bytes);
+  return json::read<iceberg::TableMetadata>(bytes, json::max_file_depth);
 }
 
 }  // namespace

@@ -32,6 +32,7 @@
       <item><groupId>org.apache.hive</groupId><artifactId>hive-metastore</artifactId><version>2.3.10</version></item>
       <item><groupId>org.apache.hive</groupId><artifactId>hive-common</artifactId><version>2.3.10</version></item>
       <item><groupId>org.apache.hive</groupId><artifactId>hive-serde</artifactId><version>2.3.10</version></item>
+      <item><groupId>org.apache.hive</groupId><artifactId>hive-storage-api</artifactId><version>2.8.1</version></item>
       <item><groupId>org.apache.hive.shims</groupId><artifactId>hive-shims-0.23</artifactId><version>2.3.10</version></item>
       <item><groupId>org.apache.hive.shims</groupId><artifactId>hive-shims-common</artifactId><version>2.3.10</version></item>
       <item><groupId>org.apache.thrift</groupId><artifactId>libthrift</artifactId><version>0.16.0</version></item>
