@@ -1,0 +1,22 @@
+# verglas serve --config config/example.yaml
+# docs/configuration.md explains every key. Only a metastore is required.
+
+listen: 127.0.0.1:8181
+ops_listen: 127.0.0.1:9181
+# auth: none                    # needed to listen beyond loopback
+
+catalogs:
+  lake:                         # the `warehouse` that a client names, and its URL prefix
+    metastore:
+      uris: [thrift://127.0.0.1:9083]
+    warehouse: s3://lake/warehouse
+    locations: [s3://lake/]     # the gateway touches nothing else
+    storage:
+      s3:
+        region: us-east-1
+        # endpoint: https://s3.example.com
+        # access_key_id: ${LAKE_KEY}
+        # secret_access_key_file: /run/secrets/lake
+    clients:
+      defaults:                 # handed to every client by /v1/config
+        s3.region: us-east-1
