@@ -97,8 +97,9 @@ void read_file(Section in, Settings& settings, bool& open_to_anyone) {
 
 void apply_flags(const Flags& flags, Settings& settings) {
   if (flags.listen) settings.listen = parse_from("--listen", *flags.listen, parse_listen_address);
-  if (flags.ops_listen)
+  if (flags.ops_listen) {
     settings.ops_listen = parse_from("--ops-listen", *flags.ops_listen, parse_listen_address);
+  }
 
   if (flags.metastores.empty() && !flags.warehouse && flags.locations.empty()) return;
   if (settings.catalogs.size() > 1) {
@@ -185,8 +186,9 @@ Result<Settings> load(const Flags& flags, const Properties& environment) {
   Settings settings;
   bool open_to_anyone = false;
   try {
-    if (flags.config_file)
+    if (flags.config_file) {
       read_file(Section::from_file(*flags.config_file, environment), settings, open_to_anyone);
+    }
     apply_flags(flags, settings);
     for (auto& catalog : settings.catalogs) fill_from_aws_variables(environment, catalog.storage.s3);
   } catch (const Mistake& mistake) {

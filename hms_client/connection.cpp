@@ -51,8 +51,9 @@ class StrictResults final : public thrift::protocol::TProtocolDecorator {
 /// The metastore has no exception types for these, so only its wording tells them apart.
 Cause refine(Cause cause, std::string_view message) {
   if (text::contains(message, "The table has been modified.")) return Cause::modified;
-  if (text::contains(message, "have types incompatible with the existing"))
+  if (text::contains(message, "have types incompatible with the existing")) {
     return Cause::incompatible_columns;
+  }
   for (const auto* wording : {"IllegalArgumentException: Error: ", "Internal error parsing position"}) {
     if (text::contains(message, wording)) return Cause::unparsable_columns;
   }

@@ -65,8 +65,8 @@ Result<Lock> Locks::acquire(std::span<const TableName> tables, const Deadline& d
     return fail(Fault::conflict, "Cannot lock {}, so nothing was changed. {}", name, message);
   }
 
-  Lock lock(*keeper_,
-            status->id);  // A request that is only waiting blocks later ones, so it needs releasing too.
+  // A request that is only waiting blocks later ones, so it needs releasing too.
+  Lock lock(*keeper_, status->id);
   for (Backoff backoff(4ms, 200ms); !status || !status->acquired;) {
     if (deadline.passed()) return fail(give_up(tables, us, lock.id()));
     deadline.sleep(backoff.next());

@@ -23,9 +23,10 @@ Storage::Storage(const config::Storage& settings, std::vector<Location> roots)
 
 Result<Location> Storage::confine(std::string_view uri) const {
   const auto given = Location::parse(uri);
-  if (!given)
+  if (!given) {
     return fail(Fault::invalid, "{}, so it cannot be within the catalog's `locations`",
                 given.error().message);
+  }
 
   const auto location = resolve(*given);
   const auto allows = [&](const Location& root) {

@@ -75,8 +75,9 @@ Result<HttpClient::Response> HttpClient::send(const Request& request) {
   Response response{.body = std::move(download.body)};
   curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &response.status);
   curl_easy_reset(handle.get());
-  if (const std::scoped_lock lock(mutex_); idle_.size() < most_idle_handles)
+  if (const std::scoped_lock lock(mutex_); idle_.size() < most_idle_handles) {
     idle_.push_back(std::move(handle));
+  }
 
   if (outcome == CURLE_WRITE_ERROR) {
     return fail(Fault::damaged_file, "it is larger than {} bytes", options_.max_body_size);

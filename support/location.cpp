@@ -42,8 +42,9 @@ Result<Location> Location::parse(std::string_view uri) {
     location.scheme = canonical_scheme(rest.substr(0, colon));
     rest.remove_prefix(colon + 1);
   }
-  if (!rest.starts_with('/'))
+  if (!rest.starts_with('/')) {
     return refuse("expected an absolute URI, such as s3://bucket/path or file:///path");
+  }
   if (rest.starts_with("//")) {
     location.authority = rest.substr(2, rest.find('/', 2) - 2);
     rest.remove_prefix(2 + location.authority.size());

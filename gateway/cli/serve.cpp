@@ -76,8 +76,9 @@ Result<void> serve(const config::Settings& settings) {
   std::list<catalog::Catalog> owned_catalogs;
   std::vector<catalog::Catalog*> catalogs;
   catalogs.reserve(settings.catalogs.size());
-  for (const auto& configured : settings.catalogs)
+  for (const auto& configured : settings.catalogs) {
     catalogs.push_back(&owned_catalogs.emplace_back(configured));
+  }
 
   rest::Service rest(catalogs, settings.server);
   ops::Service ops([&] { return check_ready(catalogs); });

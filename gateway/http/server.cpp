@@ -68,8 +68,9 @@ class Server::Listener {
   void drain() {
     commons_->draining = true;
     asio::post(acceptor_.get_executor(), [this] { acceptor_.close(); });
-    for (const auto& loop : loops_)
+    for (const auto& loop : loops_) {
       asio::post(loop->context, [&target = *loop] { close_idle_sessions(target); });
+    }
   }
 
  private:

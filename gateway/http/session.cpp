@@ -1,18 +1,11 @@
 #include "gateway/http/session.h"
 
-#include <limits>
-
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
-#include <fmt/core.h>
 
-#include "support/text.h"
-#include "support/uuid.h"
+#include "gateway/http/request_reader.h"
 
 namespace verglas::http {
 namespace {
@@ -20,19 +13,12 @@ namespace {
 namespace asio = boost::asio;
 namespace beast = boost::beast;
 using boost::system::error_code;
-using Parser = beast::http::request_parser<beast::http::string_body>;
 using Message = beast::http::response<beast::http::string_body>;
 using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Socket::executor_type>;
 
 constexpr std::size_t first_read_size = 2048;
 constexpr std::size_t body_read_size = 64U << 10U;
 constexpr Duration linger_time = std::chrono::seconds(5);
-
-std::string request_id(std::string_view offered) {
-  const auto is_plain = [](char c) { return text::is_word(c) || c == '-' || c == '.'; };
-  const bool usable = !offered.empty() && offered.size() <= 64 && std::ranges::all_of(offered, is_plain);
-  return usable ? std::string(offered) : random_uuid();
-}
 
 /// A body's part of `max_buffered_size`, which it keeps until its request has been dealt with.
 class Reservation {
@@ -83,11 +69,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   void await_request() {
     pending_ = std::make_shared<Pending>(*this);
-    parser_.emplace();
-    // The limits are ours to enforce: Beast's leave out trailers and headers that arrive in parts.
-    parser_->header_limit(std::numeric_limits<std::uint32_t>::max());
-    parser_->body_limit(std::numeric_limits<std::uint64_t>::max());
-    parsed_bytes_ = 0;
+    reader_.emplace(limits());
     stage_ = Stage::idle;
     if (buffer_.size() > 0) return parse();
     if (buffer_.capacity() > body_read_size) buffer_.shrink_to_fit();
@@ -178,79 +160,22 @@ class Session : public std::enable_shared_from_this<Session> {
       set_timer(limits().transfer_timeout,
                 [this] { refuse(408, "The request did not arrive within server.transfer_timeout"); });
     }
-    while (!parser_->is_done()) {
-      const bool had_header = parser_->is_header_done();
-      error_code error;
-      const auto used = buffer_.size() == 0 ? 0 : put(error);
-      buffer_.consume(used);
-      parsed_bytes_ += used;
-      const bool needs_more = error == beast::http::error::need_more || (!error && used == 0);
-      if (error && !needs_more)
-        return refuse(400, fmt::format("Malformed HTTP request: {}", error.message()));
-      if (!check_sizes(had_header, needs_more ? buffer_.size() : 0)) return;
-      if (needs_more) return read();
-      if (!had_header && parser_->is_header_done()) {
-        if (!check_header()) return;
-        if (wants_continue()) return send_continue();
-      }
+    const auto progress = reader_->read(buffer_);
+    if (!progress) return refuse(progress.error().status, progress.error().reason);
+    if (over_capacity_ && reader_->has_header()) {
+      return refuse(
+          503, fmt::format("Too many connections (server.max_connections is {})", limits().max_connections));
     }
-    keep_alive_ = parser_->keep_alive();
+    if (!pending_->reservation.grow_to(reader_->body_size())) {
+      return refuse(503, "Too many large requests at once (server.max_buffered_size)");
+    }
+    switch (*progress) {
+      case RequestReader::Progress::needs_more: return read();
+      case RequestReader::Progress::wants_continue: return send_continue();
+      case RequestReader::Progress::complete: break;
+    }
+    keep_alive_ = reader_->keep_alive();
     commons_->service.serve(hand_over());
-  }
-
-  std::size_t put(error_code& error) {
-    try {
-      return parser_->put(buffer_.data(), error);
-    } catch (const std::length_error&) {  // One field of over 64 KiB.
-      error = beast::http::error::header_limit;
-      return 0;
-    }
-  }
-
-  /// `unparsed` bytes belong to a line that has not ended yet.
-  bool check_sizes(bool had_header, std::size_t unparsed) {
-    const auto max_header = limits().max_header_size;
-    if (unparsed + (had_header ? 0 : parsed_bytes_) > max_header) {
-      refuse(431, fmt::format("The request's headers are larger than server.max_header_size ({} bytes)",
-                              max_header));
-      return false;
-    }
-    const auto max_body = limits().max_body_size;
-    const auto received = parser_->get().body().size();
-    const auto announced = parser_->is_header_done() ? parser_->content_length().value_or(0) : 0;
-    const bool framing_is_excessive = parsed_bytes_ > 2 * (max_body + max_header);
-    if (std::max<std::uint64_t>(received, announced) > max_body || framing_is_excessive) {
-      refuse(413, fmt::format("The request's body is larger than server.max_body_size ({} bytes)", max_body));
-      return false;
-    }
-    if (!pending_->reservation.grow_to(received)) {
-      refuse(503, "Too many large requests at once (server.max_buffered_size)");
-      return false;
-    }
-    return true;
-  }
-
-  bool check_header() {
-    if (over_capacity_) {
-      refuse(503,
-             fmt::format("Too many connections (server.max_connections is {})", limits().max_connections));
-      return false;
-    }
-    // A proxy in front might find the end of such a body somewhere else than Beast does.
-    const auto& header = parser_->get();
-    const auto encoding = beast::http::field::transfer_encoding;
-    if (header.count(encoding) > 1 ||
-        (header.count(encoding) == 1 && !beast::iequals(header[encoding], "chunked"))) {
-      refuse(400, "The only supported Transfer-Encoding is chunked");
-      return false;
-    }
-    return true;
-  }
-
-  bool wants_continue() const {
-    const auto& header = parser_->get();
-    return !parser_->is_done() && header.version() >= 11 &&
-           beast::iequals(header[beast::http::field::expect], "100-continue");
   }
 
   void send_continue() {
@@ -271,16 +196,8 @@ class Session : public std::enable_shared_from_this<Session> {
 
   std::shared_ptr<Exchange> hand_over() {
     stage_ = Stage::serving;
-    auto message = parser_->release();
-    auto& request = pending_->content;
-    request.peer = peer_;
-    request.method = message.method_string();
-    request.target = message.target();
-    for (const auto& field : message)
-      request.headers.emplace_back(text::lower(field.name_string()), field.value());
-    request.id = request_id(request.header("x-request-id"));
-    request.body = std::move(message.body());
-    is_http_1_0_ = message.version() < 11;
+    pending_->content.peer = peer_;
+    reader_->fill(pending_->content);
     return pending_;
   }
 
@@ -288,14 +205,15 @@ class Session : public std::enable_shared_from_this<Session> {
     stage_ = Stage::writing;
     keep_alive_ = keep_alive_ && !commons_->draining;
     const auto& request = pending_->content;
-    auto& message = message_.emplace(beast::http::status::ok, is_http_1_0_ ? 10 : 11);
+    auto& message = message_.emplace(beast::http::status::ok, reader_->is_http_1_0() ? 10 : 11);
     message.result(response.status);
     message.keep_alive(keep_alive_);
     message.set("X-Request-Id", request.id);
     for (const auto& [name, value] : response.headers) message.set(name, value);
     if (response.status != 204 && response.status != 304) {
-      if (!response.content_type.empty())
+      if (!response.content_type.empty()) {
         message.set(beast::http::field::content_type, response.content_type);
+      }
       message.content_length(response.body.size());
       if (request.method != "HEAD") message.body() = std::move(response.body);
     }
@@ -343,10 +261,8 @@ class Session : public std::enable_shared_from_this<Session> {
   Stage stage_ = Stage::idle;
   bool is_reading_ = false;
   bool keep_alive_ = false;
-  bool is_http_1_0_ = false;
   beast::flat_buffer buffer_;
-  std::optional<Parser> parser_;
-  std::size_t parsed_bytes_ = 0;
+  std::optional<RequestReader> reader_;
   std::shared_ptr<Pending> pending_;
   std::optional<Message> message_;
   std::optional<beast::http::response_serializer<beast::http::string_body>> serializer_;

@@ -39,8 +39,7 @@ http::Response describe(const catalog::Namespace& space, const Properties& prope
 Reply list_namespaces(const Call& call) {
   std::vector<std::vector<std::string>> namespaces;
   if (const auto parent = lookup(call.query, "parent").value_or(""); !parent.empty()) {
-    TRY(catalog::find_database(call.catalog,
-                               parse_namespace(parent)));  // It has no children, but must exist.
+    TRY(catalog::find_database(call.catalog, parse_namespace(parent)));  // It must exist.
   } else {
     auto names = TRY(catalog::list_namespaces(call.catalog));
     for (auto& name : names) namespaces.push_back({std::move(name)});

@@ -27,8 +27,7 @@ struct Match {
   const Route* route = nullptr;
   std::string prefix;
   catalog::Identifier subject;
-  std::vector<std::string>
-      allowed_methods;  ///< When there is no route: the methods that this path does have.
+  std::vector<std::string> allowed_methods;  ///< All that this path has.
 };
 
 /// HEAD falls back on the route for GET.

@@ -47,8 +47,9 @@ struct Service::Job {
 
   void run() const {
     const log::RequestScope scope(call.request.id);
-    if (call.deadline.passed())
+    if (call.deadline.passed()) {
       return fail({.fault = Fault::overloaded, .message = "No worker came free in time"});
+    }
     try {
       auto reply = route.handle(call);
       if (!reply) return fail(reply.error());
@@ -84,13 +85,15 @@ void Service::serve(const std::shared_ptr<http::Exchange>& exchange) {
       (match.route == nullptr || !catalog_named(match.prefix))) {
     // With one catalog, the prefix may be left out.
     segments.insert(segments.begin() + 1, catalogs_.front()->settings.name);
-    if (auto implied = match_route(request.method, segments); !implied.allowed_methods.empty())
+    if (auto implied = match_route(request.method, segments); !implied.allowed_methods.empty()) {
       match = std::move(implied);
+    }
   }
   if (match.route == nullptr) {
     const auto allowed = text::join(match.allowed_methods, ", ");
-    if (allowed.empty())
+    if (allowed.empty()) {
       return refuse(exchange, 404, "No such route; /v1/config lists the routes of this gateway");
+    }
     const auto reason = fmt::format("This path takes only {}", allowed);
     auto response = refusal_response(405, reason);
     response.headers.emplace_back("Allow", allowed);

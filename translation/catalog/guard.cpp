@@ -25,6 +25,22 @@ auto lost_race() {
   return fail(Fault::lost_race, "The table was modified concurrently, so nothing was changed");
 }
 
+/// For a write that the metastore has answered with an error, and that is not to be seen.
+Result<void> judge_refused(const Write& write, Sight sight, const hms::Failure& failure) {
+  if (sight == Sight::unclear) return unknown(failure.message);
+  write.discard();
+  return sight == Sight::unchanged ? fail(error_for(failure)) : lost_race();
+}
+
+/// For one that is not to be seen, but may be on its way. Empty for as long as that cannot be told.
+std::optional<Result<void>> judge_in_flight(const Write& write, Sight sight, const hms::Failure& failure) {
+  if (!write.conditional) return std::nullopt;  // It can land at any time, whatever the entry now holds.
+  if (sight == Sight::superseded) return Result<void>(lost_race());
+  if (sight != Sight::unchanged) return Result<void>(unknown(failure.message));
+  if (write.send()) return Result<void>();
+  return std::nullopt;
+}
+
 }  // namespace
 
 Guard::Guard(Catalog& catalog, hms::Lock lock, Deadline deadline)
@@ -52,38 +68,33 @@ Result<void> Guard::check_ready() const {
   return {};
 }
 
-Result<void> Guard::settle(const Write& write, hms::Failure failure) {
+Result<void> Guard::settle(const Write& write, const hms::Failure& failure) {
   if (failure.cause == Cause::not_sent) {
     write.discard();
     return fail(failure);
   }
+  const bool in_flight = failure.cause == Cause::no_reply;
+  if (in_flight) {
+    log::warning("a write's reply was lost, so its lock is kept until it settles",
+                 {{"error", failure.message}});
+  }
+
   const auto fresh_patience = [&] {
     return Deadline(catalog_.settings.metastore.settle_timeout, deadline_.stop());
   };
-  const bool in_flight = failure.cause == Cause::no_reply;
-  if (in_flight)
-    log::warning("a write's reply was lost, so its lock is kept until it settles",
-                 {{"error", failure.message}});
-
   auto patience = fresh_patience();
   for (Backoff backoff(50ms, 1s); !patience.passed(); patience.sleep(backoff.next())) {
     const auto sight = write.look();
     if (!sight) {
       // Patience runs only while the metastore answers. Until it does, the lock could not be released anyway.
       if (!sight.error().is_answer()) patience = fresh_patience();
-      continue;
+    } else if (*sight == Sight::landed) {
+      return {};
+    } else if (!in_flight) {
+      return judge_refused(write, *sight, failure);
+    } else if (auto verdict = judge_in_flight(write, *sight, failure)) {
+      return std::move(*verdict);
     }
-    if (*sight == Sight::landed) return {};
-
-    if (!in_flight) {
-      if (*sight == Sight::unclear) break;
-      write.discard();
-      return *sight == Sight::unchanged ? fail(error_for(failure)) : lost_race();
-    }
-    if (!write.conditional) continue;  // It can land at any time, whatever the entry now holds.
-    if (*sight == Sight::superseded) return lost_race();
-    if (*sight != Sight::unchanged) break;
-    if (write.send()) return {};
   }
 
   if (in_flight && !write.conditional && deadline_.stop().stop_requested()) {

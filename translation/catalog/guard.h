@@ -37,7 +37,7 @@ class Guard {
 
  private:
   Result<void> check_ready() const;
-  Result<void> settle(const Write& write, hms::Failure failure);
+  Result<void> settle(const Write& write, const hms::Failure& failure);
 
   Catalog& catalog_;
   hms::Lock lock_;

@@ -23,8 +23,9 @@ Result<iceberg::TableMetadata> parse(std::string bytes, std::size_t max_size) {
 Result<Table> read_table(Catalog& catalog, const std::string& file) {
   const auto* storage = TRY(catalog.storage());
   auto metadata = parse(TRY(storage->read(file)), storage->max_file_size());
-  if (!metadata)
+  if (!metadata) {
     return fail(Fault::damaged_file, "Cannot use the metadata file {}: {}", file, metadata.error().message);
+  }
   return Table{.file = file, .metadata = std::move(*metadata)};
 }
 

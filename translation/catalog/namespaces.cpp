@@ -41,8 +41,9 @@ Result<bool> alter_database(Catalog& catalog, Guard& guard, const hms::Database&
   };
   TRY(guard.publish({.send = [&] { return catalog.metastore.alter_database(wanted); }, .look = look}));
   const auto sight = look();
-  if (!sight)
+  if (!sight) {
     return fail(Fault::outcome_unknown, "Cannot read the namespace back. {}", sight.error().message);
+  }
   return *sight != Sight::unchanged;
 }
 
@@ -50,8 +51,9 @@ Result<bool> alter_database(Catalog& catalog, Guard& guard, const hms::Database&
 Result<void> alter_comment_and_location(Catalog& catalog, Guard& guard, hms::Database& stored,
                                         const hms::Database& wanted) {
   if (same_fields(stored, wanted)) return {};
-  if (!wanted.location && stored.location)
+  if (!wanted.location && stored.location) {
     return invalid("The namespace property location cannot be removed");
+  }
   if (wanted.location && wanted.location != stored.location) TRY(catalog.check_location(*wanted.location));
   if (stored.description && wanted.description != stored.description &&
       text::trim(wanted.description.value_or("")).empty()) {
@@ -70,8 +72,9 @@ Result<void> alter_comment_and_location(Catalog& catalog, Guard& guard, hms::Dat
 
 ChangedProperties apply_changes(const PropertyChanges& changes, Properties& properties) {
   ChangedProperties changed;
-  for (const auto& key : changes.removals)
+  for (const auto& key : changes.removals) {
     (properties.erase(key) > 0 ? changed.removed : changed.missing).push_back(key);
+  }
   for (const auto& [key, value] : changes.updates) {
     properties[key] = value;
     changed.updated.push_back(key);
@@ -131,8 +134,9 @@ Result<void> drop_namespace(Catalog& catalog, const Namespace& space) {
 Result<ChangedProperties> update_namespace(Catalog& catalog, const Namespace& space,
                                            const PropertyChanges& changes, const Deadline& deadline) {
   for (const auto& key : changes.removals) {
-    if (changes.updates.contains(key))
+    if (changes.updates.contains(key)) {
       return fail(Fault::unprocessable, "The key {} is in both updates and removals", key);
+    }
   }
   const auto name = TRY(find_database(catalog, space)).name;
   ChangedProperties changed;

@@ -29,8 +29,9 @@ Write pointing_at(Catalog& catalog, const hms::TableName& name, const std::strin
     const auto entry = TRY(catalog.metastore.get_table(name));
     if (!entry) return base.empty() ? Sight::unchanged : Sight::gone;
     const auto pointer = hive::pointer_of(*entry);
-    if (pointer.empty() || !hive::is_iceberg_table(*entry))
+    if (pointer.empty() || !hive::is_iceberg_table(*entry)) {
       return base.empty() ? Sight::superseded : Sight::gone;
+    }
     return pointer == base ? Sight::unchanged : find_in_history(catalog, pointer, file, base);
   };
   return {.look = look, .discard = [&catalog, file] { discard_file(catalog, file); }};

@@ -13,8 +13,8 @@ Result<hms::Table> find_entry(Catalog& catalog, const Identifier& id) {
 }
 
 Result<std::vector<std::string>> list_tables(Catalog& catalog, const Namespace& space) {
-  constexpr std::array<std::string_view, 3> spellings{"ICEBERG", "iceberg",
-                                                      "Iceberg"};  // The filter minds case.
+  // The metastore's filter minds case.
+  constexpr std::array<std::string_view, 3> spellings{"ICEBERG", "iceberg", "Iceberg"};
   auto names = TRY(catalog.metastore.find_tables(TRY(stored_name(space)), hive::format_key, spellings));
   if (names.empty()) TRY(find_database(catalog, space));
   std::ranges::sort(names);

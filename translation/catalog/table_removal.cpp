@@ -36,8 +36,9 @@ Result<void> rename_under(Guard& guard, Catalog& catalog, const Identifier& from
     TRY(amend_entry(catalog, guard, stored, hive::as_external(stored),
                     [](const hms::Table& present) { return !hive::is_managed(present); }));
     stored = TRY(find_entry(catalog, from));
-    if (hive::is_managed(stored))
+    if (hive::is_managed(stored)) {
       return invalid("Cannot rename {}: the metastore would move its files", from.text());
+    }
   }
   auto renamed = stored;
   renamed.name = target;

@@ -23,8 +23,9 @@ bool is_plain_column(const hms::Column& column) {
 bool drop_doubtful_values(hms::Table& entry, const hms::Table& stored) {
   const auto dropped = std::erase_if(entry.parameters, [&](const auto& parameter) {
     const auto& [key, value] = parameter;
-    if (key == pointer_key || key == previous_pointer_key || lookup(stored.parameters, key) == value)
+    if (key == pointer_key || key == previous_pointer_key || lookup(stored.parameters, key) == value) {
       return false;
+    }
     return !is_plain(key, 256) || !is_plain(value, 4000);
   });
   if (entry.columns.empty() || entry.columns == stored.columns ||
@@ -46,8 +47,9 @@ std::optional<Concession> concede(hms::Table refused, const hms::Table& stored, 
         .entry = std::move(refused),
         .warning = "the metastore could not store some value, so the entry leaves long and unusual ones out"};
   }
-  if ((cause != incompatible_columns && cause != unparsable_columns) || refused.columns.empty())
+  if ((cause != incompatible_columns && cause != unparsable_columns) || refused.columns.empty()) {
     return std::nullopt;
+  }
 
   if (cause == incompatible_columns && policy == config::RefusedColumns::keep_old &&
       refused.columns != stored.columns) {

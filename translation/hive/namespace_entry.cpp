@@ -38,8 +38,9 @@ Properties properties_of(const hms::Database& database) {
   if (database.owner) {
     properties[std::string(owner_property)] = *database.owner;
     const auto type = database.owner_type ? static_cast<std::size_t>(*database.owner_type) : 0;
-    if (type >= 1 && type <= owner_types.size())
+    if (type >= 1 && type <= owner_types.size()) {
       properties[std::string(owner_type_property)] = owner_types.at(type - 1);
+    }
   }
   return properties;
 }
@@ -70,8 +71,9 @@ Result<hms::Database> with_properties(hms::Database database, Properties propert
 
   database.owner_type.reset();
   if (!type) return database;
-  if (!database.owner)
+  if (!database.owner) {
     return invalid("The namespace property {} needs {} too", owner_type_property, owner_property);
+  }
   const auto* known = std::ranges::find(owner_types, *type);
   if (known == owner_types.end()) {
     return invalid("The namespace property {} must be USER, ROLE or GROUP, not \"{}\"", owner_type_property,

@@ -68,8 +68,9 @@ void mirror_properties(Mirror& mirror, const Properties& before, const Propertie
     if (!after.contains(key) && !is_protected(key)) mirror.remove(key);
   }
   for (const auto& [key, value] : after) {
-    if (!is_protected(key))
+    if (!is_protected(key)) {
       mirror.set(key == "gc.enabled" ? "external.table.purge" : std::string_view(key), value);
+    }
   }
 }
 

@@ -18,8 +18,7 @@ Result<void> refuse_if_encrypted(const TableMetadata& table) {
   if (!table.properties.contains("encryption.key-id")) return {};
   return invalid(
       "Encrypted tables (encryption.key-id) cannot be written through this gateway: Java guards them with a "
-      "hash "
-      "of its own serialisation, which any other writer would break");
+      "hash of its own serialisation, which any other writer would break");
 }
 
 Result<TableMetadata> complete(Draft draft, const Moment& moment) {
@@ -33,8 +32,9 @@ Result<TableMetadata> complete(Draft draft, const Moment& moment) {
 Result<void> log_previous_file(TableMetadata& table, MetadataLogEntry previous) {
   const auto setting = lookup(table.properties, log_size_property).value_or("100");
   const auto most = text::to_number<std::int32_t>(setting);
-  if (!most)
+  if (!most) {
     return invalid("The table property {} must be an integer, not \"{}\"", log_size_property, setting);
+  }
   auto& log = table.metadata_log;
   log.push_back(std::move(previous));
   log.erase(log.begin(), log.end() - std::clamp<std::ptrdiff_t>(*most, 1, std::ssize(log)));

@@ -94,8 +94,9 @@ Result<std::vector<Update>> updates_to_create(NewTable table) {
   auto& properties = table.properties;
   const auto setting = lookup(properties, "format-version");
   const auto version = setting ? text::to_number<int>(*setting) : default_format_version;
-  if (!version)
+  if (!version) {
     return invalid("The table property format-version must be an integer, not \"{}\"", setting.value_or(""));
+  }
   for (const auto* key : reserved_properties) properties.erase(key);
   properties.emplace("write.parquet.compression-codec", "zstd");
 

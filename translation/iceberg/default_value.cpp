@@ -105,8 +105,9 @@ void spell_float_defaults(std::vector<Field>& fields) {
     spell_float_defaults(field.type.fields);
     if (field.type.kind != float32 && field.type.kind != float64) continue;
     for (auto* value : {&field.initial_default, &field.write_default}) {
-      if (*value && (*value)->text.find_first_not_of("-0123456789") == std::string::npos)
+      if (*value && (*value)->text.find_first_not_of("-0123456789") == std::string::npos) {
         (*value)->text += ".0";
+      }
     }
   }
 }

@@ -125,8 +125,9 @@ Result<const SchemaIndex*> Draft::current_schema_index() {
   const auto id = table_.current_schema_id;
   if (!indexes_.contains(id)) {
     const auto* schema = find_by_id(table_.schemas, id);
-    if (schema == nullptr)
+    if (schema == nullptr) {
       return invalid("A schema must be current before a partition spec or sort order is added");
+    }
     indexes_.emplace(id, TRY(SchemaIndex::of(*schema)));
   }
   return &indexes_.at(id);

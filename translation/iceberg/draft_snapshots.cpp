@@ -17,8 +17,9 @@ Result<void> check_alone(const Snapshot& snapshot) {
   if (snapshot.summary && std::ranges::count(operations, snapshot.summary->operation) == 0) {
     return invalid("add-snapshot: unknown operation \"{}\"", snapshot.summary->operation);
   }
-  if (snapshot.first_row_id && !snapshot.added_rows)
+  if (snapshot.first_row_id && !snapshot.added_rows) {
     return invalid("add-snapshot: first-row-id needs added-rows");
+  }
   const auto first_row = snapshot.first_row_id.value_or(0);
   const auto rows = snapshot.added_rows.value_or(0);
   if (first_row < 0 || rows < 0) return invalid("add-snapshot: first-row-id or added-rows is negative");

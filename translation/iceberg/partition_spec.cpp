@@ -23,8 +23,9 @@ Result<void> check_names(const PartitionSpec& spec, const SchemaIndex& schema) {
   std::set<std::string_view> names;
   for (const auto& field : spec.fields) {
     if (field.name.empty()) return invalid("Cannot use an empty partition name");
-    if (!names.insert(field.name).second)
+    if (!names.insert(field.name).second) {
       return invalid("Cannot use partition name more than once: {}", field.name);
+    }
     const auto* namesake = schema.find(field.name);
     const auto* source = schema.find(field.transform.source_ids.front());
     if (namesake != nullptr && source != nullptr && namesake != source) {

@@ -33,8 +33,9 @@ struct Check {
                   *wanted.id);
     }
     const auto* kind = ref->second.is_tag ? "tag" : "branch";
-    if (!wanted.id)
+    if (!wanted.id) {
       return fail(Fault::conflict, "Requirement failed: {} {} was created concurrently", kind, wanted.ref);
+    }
     return expect_id(fmt::format("{} {} has", kind, wanted.ref), *wanted.id, ref->second.snapshot_id);
   }
 

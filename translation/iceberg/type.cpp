@@ -63,7 +63,7 @@ std::optional<Type> parse_name(std::string_view name) {
     return Type{.kind = fixed, .size = numbers[0]};
   }
   if (!kind) return std::nullopt;
-  const Type type{.kind = *kind, .reference = std::string(arguments)};
+  Type type{.kind = *kind, .reference = std::string(arguments)};
   const bool is_spatial = kind == geometry || kind == geography;
   if (type.is_nested() || !(arguments.empty() || (is_spatial && is_spatial_reference(*kind, arguments)))) {
     return std::nullopt;

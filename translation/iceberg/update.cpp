@@ -38,12 +38,14 @@ Update read_update(json::Value value) {
   if (is("set-default-spec")) return SetDefaultSpec{id_or_last_added<SpecId>(in, "spec-id")};
   if (is("remove-partition-specs")) return RemoveSpecs{get<std::vector<SpecId>>(in, "spec-ids")};
   if (is("add-sort-order")) return AddSortOrder{get<SortOrder>(in, "sort-order")};
-  if (is("set-default-sort-order"))
+  if (is("set-default-sort-order")) {
     return SetDefaultSortOrder{id_or_last_added<SortOrderId>(in, "sort-order-id")};
+  }
   if (is("add-snapshot")) return AddSnapshot{get<Snapshot>(in, "snapshot")};
   if (is("remove-snapshots")) return RemoveSnapshots{get<std::vector<SnapshotId>>(in, "snapshot-ids")};
-  if (is("set-snapshot-ref"))
+  if (is("set-snapshot-ref")) {
     return SetSnapshotRef{.name = get<std::string>(in, "ref-name"), .ref = read_ref(in)};
+  }
   if (is("remove-snapshot-ref")) return RemoveSnapshotRef{get<std::string>(in, "ref-name")};
   if (is("set-statistics")) return SetStatistics{get<StatisticsFile>(in, "statistics")};
   if (is("remove-statistics")) return RemoveStatistics{get<SnapshotId>(in, "snapshot-id")};
@@ -52,8 +54,9 @@ Update read_update(json::Value value) {
   }
   if (is("remove-partition-statistics")) return RemovePartitionStatistics{get<SnapshotId>(in, "snapshot-id")};
   if (is("set-properties")) return SetProperties{get<Properties>(in, "updates", "updated")};
-  if (is("remove-properties"))
+  if (is("remove-properties")) {
     return RemoveProperties{get<std::vector<std::string>>(in, "removals", "removed")};
+  }
   if (is("set-location")) return SetLocation{get<std::string>(in, "location")};
   if (is("add-encryption-key")) return AddEncryptionKey{get<EncryptionKey>(in, "encryption-key")};
   if (is("remove-encryption-key")) return RemoveEncryptionKey{get<std::string>(in, "key-id")};
@@ -73,8 +76,9 @@ std::vector<Update> read_updates(json::Value list) {
     } else {
       updates.push_back(std::move(update));
     }
-    if (updates.size() > max_updates)
+    if (updates.size() > max_updates) {
       list.reject(fmt::format("a commit may have at most {} updates", max_updates));
+    }
   }
   return updates;
 }

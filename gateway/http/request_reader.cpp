@@ -1,0 +1,102 @@
+#include "gateway/http/request_reader.h"
+
+#include <limits>
+
+#include "support/text.h"
+#include "support/uuid.h"
+
+namespace verglas::http {
+namespace {
+
+namespace beast = boost::beast;
+using boost::system::error_code;
+
+template <class... Args>
+auto refuse(unsigned status, fmt::format_string<Args...> reason, Args&&... args) {
+  return fail(Refusal{.status = status, .reason = fmt::format(reason, std::forward<Args>(args)...)});
+}
+
+std::string request_id(std::string_view offered) {
+  const auto is_plain = [](char c) { return text::is_word(c) || c == '-' || c == '.'; };
+  const bool usable = !offered.empty() && offered.size() <= 64 && std::ranges::all_of(offered, is_plain);
+  return usable ? std::string(offered) : random_uuid();
+}
+
+}  // namespace
+
+RequestReader::RequestReader(const config::Server& limits) : limits_(limits) {
+  // The limits are ours to enforce: Beast's leave out trailers and headers that arrive in parts.
+  parser_.header_limit(std::numeric_limits<std::uint32_t>::max());
+  parser_.body_limit(std::numeric_limits<std::uint64_t>::max());
+}
+
+Result<RequestReader::Progress, Refusal> RequestReader::read(beast::flat_buffer& input) {
+  while (!parser_.is_done()) {
+    const bool in_header = !has_header();
+    error_code error;
+    const auto used = input.size() == 0 ? 0 : parse(input, error);
+    const bool needs_more = error == beast::http::error::need_more || (!error && used == 0);
+    if (error && !needs_more) return refuse(400, "Malformed HTTP request: {}", error.message());
+    TRY(check_sizes(in_header, needs_more ? input.size() : 0));
+    if (needs_more) return Progress::needs_more;
+    if (in_header && has_header()) {
+      TRY(check_encoding());
+      if (wants_continue()) return Progress::wants_continue;
+    }
+  }
+  return Progress::complete;
+}
+
+void RequestReader::fill(Request& request) {
+  auto& message = parser_.get();
+  request.method = message.method_string();
+  request.target = message.target();
+  for (const auto& field : message) {
+    request.headers.emplace_back(text::lower(field.name_string()), field.value());
+  }
+  request.id = request_id(request.header("x-request-id"));
+  request.body = std::move(message.body());
+}
+
+std::size_t RequestReader::parse(beast::flat_buffer& input, error_code& error) {
+  try {
+    const auto used = parser_.put(input.data(), error);
+    input.consume(used);
+    parsed_bytes_ += used;
+    return used;
+  } catch (const std::length_error&) {  // One field of over 64 KiB.
+    error = beast::http::error::header_limit;
+    return 0;
+  }
+}
+
+// `unparsed` bytes belong to a line that has not ended yet.
+Result<void, Refusal> RequestReader::check_sizes(bool in_header, std::size_t unparsed) const {
+  const auto max_header = limits_.max_header_size;
+  if (unparsed + (in_header ? parsed_bytes_ : 0) > max_header) {
+    return refuse(431, "The request's headers are larger than server.max_header_size ({} bytes)", max_header);
+  }
+  const auto max_body = limits_.max_body_size;
+  const auto announced = has_header() ? parser_.content_length().value_or(0) : 0;
+  const bool framing_is_excessive = parsed_bytes_ > 2 * (max_body + max_header);
+  if (std::max<std::uint64_t>(body_size(), announced) > max_body || framing_is_excessive) {
+    return refuse(413, "The request's body is larger than server.max_body_size ({} bytes)", max_body);
+  }
+  return {};
+}
+
+// With any other, a proxy in front might find the end of the body somewhere else than Beast does.
+Result<void, Refusal> RequestReader::check_encoding() const {
+  const auto& header = parser_.get();
+  const auto encoding = beast::http::field::transfer_encoding;
+  const auto count = header.count(encoding);
+  if (count == 0 || (count == 1 && beast::iequals(header[encoding], "chunked"))) return {};
+  return refuse(400, "The only supported Transfer-Encoding is chunked");
+}
+
+bool RequestReader::wants_continue() const {
+  return !parser_.is_done() && !is_http_1_0() &&
+         beast::iequals(parser_.get()[beast::http::field::expect], "100-continue");
+}
+
+}  // namespace verglas::http
