@@ -26,7 +26,7 @@ def hive(newer):
 
 @pytest.fixture
 def rest(start_gateway, newer):
-    return start_gateway(args=["--metastore", newer.uri])
+    return start_gateway(args=["--metastore", newer.uri, "--location", str(newer.directory)])
 
 
 def test_a_tables_life_on_the_lock_alone(rest, hive, db):
@@ -76,7 +76,7 @@ def test_a_managed_entry_is_renamed_in_place(rest, hive, db):
 
 
 def test_a_namespaces_comment_and_location_can_change(rest, hive, db):
-    updates = {"comment": "new", "location": f"{hive.metastore.warehouse}/moved", "a": "b"}
+    updates = {"comment": "new", "location": f"file:{hive.metastore.directory}/moved", "a": "b"}
     ok(rest.send("POST", f"namespaces/{db}/properties", {"updates": updates}))
     database = hive.call("get_database", db)
     assert (database.description, database.parameters) == ("new", {"a": "b"})
