@@ -1,0 +1,18 @@
+unit_tests = executable(
+  'unit_tests',
+  'main.cpp',
+  'helpers.cpp',
+  'support/bytes_test.cpp',
+  'support/json_test.cpp',
+  'support/location_test.cpp',
+  'support/queues_test.cpp',
+  dependencies: [config, rest, bindings, dependency('doctest', include_type: 'system')],
+  # Compiling these takes far longer than running them.
+  cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  override_options: ['optimization=0'],
+)
+
+# Ninja otherwise knows the executable only by its path.
+alias_target('unit_tests', unit_tests)
+
+test('unit', unit_tests, timeout: 120)
