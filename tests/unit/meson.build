@@ -2,6 +2,8 @@ unit_tests = executable(
   'unit_tests',
   'main.cpp',
   'helpers.cpp',
+  'config/load_test.cpp',
+  'storage/storage_test.cpp',
   'support/bytes_test.cpp',
   'support/json_test.cpp',
   'support/location_test.cpp',

@@ -1,0 +1,189 @@
+#include "config/load.h"
+
+#include "support/text.h"
+#include "tests/unit/helpers.h"
+
+namespace verglas::test {
+namespace {
+
+using namespace std::chrono_literals;
+using config::Flags;
+
+// Loading connects to nothing, so no host in this file is ever looked up.
+const std::string lake = "catalogs:\n  lake:\n    metastore: {uris: 'thrift://hms.invalid'}\n";
+
+Result<config::Settings> load(const std::string& yaml, const Properties& environment = {}, Flags flags = {}) {
+  const TempFolder folder;
+  flags.config_file = folder.write("verglas.yaml", yaml);
+  return config::load(flags, environment);
+}
+
+std::string with_s3(const std::string& keys) { return lake + "    storage: {s3: {" + keys + "}}\n"; }
+
+config::S3 load_s3(const std::string& keys, const Properties& environment = {}) {
+  return must(load(with_s3(keys), environment)).catalogs.at(0).storage.s3;
+}
+
+TEST_CASE("config: a metastore alone gives one catalog on loopback") {
+  const auto settings = must(config::load({.metastores = {"thrift://hms.invalid"}}, {}));
+  CHECK(settings.listen.text() == "127.0.0.1:8181");
+  CHECK(settings.ops_listen.text() == "127.0.0.1:9181");
+  REQUIRE(settings.catalogs.size() == 1);
+  CHECK(settings.catalogs[0].metastore.uris.at(0).text() == "hms.invalid:9083");
+  CHECK(settings.catalogs[0].warehouse.empty());
+  CHECK(is_invalid(config::load({}, {}), "--metastore"));
+  CHECK(succeeds(load("# nothing yet\n", {}, {.metastores = {"thrift://hms.invalid"}})));
+}
+
+TEST_CASE("config: flags replace what the file says") {
+  const auto yaml = lake + "    warehouse: s3://old/w\n    locations: [s3://old]\nlisten: 127.0.0.1:1\n";
+  const auto settings = must(load(yaml, {},
+                                  {.metastores = {"thrift://[::1]:7"},
+                                   .warehouse = "s3a://new/w",
+                                   .locations = {"s3://new"},
+                                   .listen = "localhost:2"}));
+  const auto& catalog = settings.catalogs.at(0);
+  CHECK(settings.listen.text() == "127.0.0.1:2");
+  CHECK(catalog.name == "lake");
+  CHECK(catalog.metastore.uris == std::vector<config::Address>{{.host = "::1", .port = 7}});
+  CHECK(catalog.warehouse == "s3a://new/w");
+  CHECK(catalog.locations == std::vector{must(Location::parse("s3://new"))});
+  CHECK(is_invalid(load(lake, {}, {.listen = "8181"}), "--listen: expected"));
+  CHECK(is_invalid(load(lake + "  pond:\n", {}, {.warehouse = "/w"}), "several"));
+}
+
+TEST_CASE("config: a mistake is reported with its line and key") {
+  for (const auto& [more, message] :
+       Pairs{{"lisen: x", "verglas.yaml:4: lisen: unknown key; the nearest known one is `listen`"},
+             {"    warehuose: /w",
+              ":4: catalogs.lake.warehuose: unknown key; the nearest known one is `warehouse`"},
+             {"server:\n  max_reads: 1\n  MAX_READS: 2", ":6: server.MAX_READS: this key is repeated"},
+             {"server:\n  <<: {max_reads: 1}", ":5: server.<<: unknown key"},
+             {"server:\n  max_reads: 80x", ":5: server.max_reads: expected a whole number"},
+             {"server: 3", ":4: server: expected indented keys"},
+             {"listen:", ":4: listen: it has no value"},
+             {"listen: [a, b]", ":4: listen: expected a single value"},
+             {"listen: ${NOWHERE}", ":4: listen: the environment variable NOWHERE is not set"},
+             {"listen: ${OPEN", ":4: listen: `${` is never closed"},
+             {"listen: 127.0.0.1:65536", ":4: listen: expected an IP address"},
+             {"    locations: []", ":4: catalogs.lake.locations: the list is empty"},
+             {"listen: a: b", ":4: invalid YAML"},
+             {"---\nlisten: x", ":5: a second YAML document"}}) {
+    CHECK(is_invalid(load(lake + more + "\n"), message));
+  }
+  CHECK(is_invalid(load("- a list"), "`key: value`"));
+  CHECK(is_invalid(config::load({.config_file = TempFolder().path("gone.yaml")}, {}), "cannot read"));
+}
+
+TEST_CASE("config: settings that do not fit together are refused") {
+  for (const auto& [more, message] :
+       Pairs{{"    warehouse: s3://lake/w2\n    locations: s3://lake/w", "outside `locations`"},
+             {"    storage: {s3: {access_key_id: k}}", "must be set together"},
+             {"  pond:", "catalogs.pond: no metastore"},
+             {"  a/b:", "a catalog's name"},
+             {"  Namespaces:", "part of the protocol's URLs"},
+             {"server: {max_body_size: 2MiB, max_buffered_size: 1MiB}", "larger than"}}) {
+    CHECK(is_invalid(load(lake + more), message));
+  }
+}
+
+TEST_CASE("config: a byte order mark, CRLF and capitals are all accepted") {
+  const auto settings =
+      must(load("\xEF\xBB\xBFLog_Level: DEBUG\r\nCatalogs:\r\n  Lake:\r\n    METASTORE:\r\n"
+                "      uris: THRIFT://a.invalid:1, thrift://b.invalid:2/\r\n"
+                "    entries: {hive_engine: Yes}\r\n    clients:\r\n      defaults:\r\n"
+                "        Mixed.Case: Kept\r\n"));
+  const auto& catalog = settings.catalogs.at(0);
+  CHECK(settings.log_level == log::Level::debug);
+  CHECK(catalog.name == "lake");
+  CHECK(catalog.metastore.uris.at(1).text() == "b.invalid:2");
+  CHECK(catalog.entries.hive_engine);
+  CHECK(catalog.clients.defaults == Properties{{"Mixed.Case", "Kept"}});
+}
+
+TEST_CASE("config: sizes and durations need a unit") {
+  const auto server =
+      must(load(lake + "server: {max_body_size: 3 mib, max_buffered_size: 1GiB, max_reads: 010,"
+                       " idle_timeout: 24h, request_timeout: 2m, transfer_timeout: 5ms}"))
+          .server;
+  CHECK(server.max_body_size == 3'145'728);
+  CHECK(server.max_buffered_size == 1'073'741'824);
+  CHECK(server.max_reads == 10);
+  CHECK(server.idle_timeout == 24h);
+  CHECK(server.request_timeout == 120s);
+  CHECK(server.transfer_timeout == 5ms);
+  for (const auto& size : Texts{"5", "5MB", "0B", "-1KiB", "1.5MiB", "2GiB", "17179869185GiB"}) {
+    CHECK(is_invalid(load(lake + "server:\n  max_header_size: " + size), size));
+  }
+  for (const auto& duration : Texts{"30", "0s", "25h", "1d", "1m30s"}) {
+    CHECK(is_invalid(load(lake + "server:\n  idle_timeout: " + duration), duration));
+  }
+}
+
+TEST_CASE("config: an address beyond loopback needs auth to be set") {
+  for (const auto& address : Texts{"127.9.9.9:1", "[::1]:1", "LocalHost:0"}) {
+    CHECK(succeeds(load(lake, {}, {.listen = address})));
+  }
+  for (const auto& address : Texts{"0.0.0.0:1", "[::]:1", "192.0.2.1:1", "[2001:db8::1]:1"}) {
+    CHECK(is_invalid(load(lake, {}, {.listen = address}), "auth: none"));
+    CHECK(is_invalid(load(lake, {}, {.ops_listen = address}), "auth: none"));
+    CHECK(must(load(lake + "auth: none", {}, {.listen = address})).listen.text() == address);
+  }
+}
+
+TEST_CASE("config: a variable is expanded once, and never read as YAML") {
+  const auto settings = must(load(lake + "    warehouse: /${A}/$B/${B}", {{"A", "${B}"}, {"B", "x: #y"}}));
+  CHECK(settings.catalogs.at(0).warehouse == "/${B}/$B/x: #y");
+}
+
+TEST_CASE("config: a secret may come from a file") {
+  const TempFolder folder;
+  const auto keys =
+      "access_key_id: k, secret_access_key_file: " + folder.write("key", "\xEF\xBB\xBFs3cret\r\n");
+  CHECK(load_s3(keys).secret_access_key == "s3cret");
+  CHECK(is_invalid(load(with_s3(keys + ", secret_access_key: x")), "keep one"));
+  CHECK(is_invalid(load(with_s3("session_token_file: " + folder.write("empty", "\n"))), "one line"));
+  CHECK(is_invalid(load(with_s3("session_token_file: " + folder.path("gone"))), "cannot read"));
+}
+
+TEST_CASE("config: no error quotes a secret") {
+  const TempFolder folder;
+  for (const auto& yaml :
+       Texts{with_s3("secret_access_key: s3cret"), with_s3("secret_access_key: s3creté"),
+             with_s3("secret_access_key: [s3cret]"), with_s3("secret_access_key: 's3cret"),
+             with_s3("secret_acess_key: s3cret"), with_s3("secret_access_key:s3cret"),
+             with_s3("secret_access_key: 'a${s3cret+/}b'"), with_s3("secret_access_key: '${TWO_LINES}'"),
+             with_s3("secret_access_key_file: " + folder.write("key", "s3cret\ns3cret")),
+             with_s3("endpoint: 'https://me:s3cret@s3.invalid'"),
+             lake + "    warehouse: s3a://key:s3cret@lake/w",
+             "catalogs: {lake: {metastore: {uris: 'thrift://me:s3cret@hms.invalid'}}}"}) {
+    const auto settings = load(yaml, {{"TWO_LINES", "s3cret\ns3cret"}});
+    REQUIRE(is_invalid(settings));
+    CAPTURE(settings.error().message);
+    CHECK_FALSE(text::contains(settings.error().message, "s3cret"));
+  }
+}
+
+TEST_CASE("config: AWS's variables fill in what the file leaves out") {
+  const Properties aws{{"AWS_ACCESS_KEY_ID", "id"},
+                       {"AWS_SECRET_ACCESS_KEY", "secret"},
+                       {"AWS_SESSION_TOKEN", "token"},
+                       {"AWS_REGION", ""},
+                       {"AWS_DEFAULT_REGION", "eu-west-3"},
+                       {"AWS_ENDPOINT_URL", "https://any.invalid"},
+                       {"AWS_ENDPOINT_URL_S3", "HTTPS://S3.invalid:9000/"}};
+  const auto filled = load_s3("", aws);
+  CHECK(Strings{filled.access_key_id, filled.secret_access_key, filled.session_token} ==
+        Strings{"id", "secret", "token"});
+  CHECK(filled.region == "eu-west-3");
+  CHECK(filled.endpoint == "https://s3.invalid:9000");
+
+  const auto own = load_s3("access_key_id: mine, secret_access_key: too, region: here", aws);
+  CHECK(own.access_key_id == "mine");
+  CHECK(own.region == "here");
+  CHECK(own.session_token.empty());
+  CHECK(is_invalid(load(lake, {{"AWS_ENDPOINT_URL", "s3.invalid"}}), "AWS_ENDPOINT_URL: expected"));
+}
+
+}  // namespace
+}  // namespace verglas::test

@@ -1,0 +1,126 @@
+#include "storage/storage.h"
+
+#include "storage/s3_signature.h"
+#include "storage/s3_store.h"
+#include "tests/unit/helpers.h"
+
+namespace verglas::test {
+namespace {
+
+/// Allows `lake` and not its neighbour `lake2`. It has no S3 keys, so it cannot send a request.
+struct Lake {
+  TempFolder folder;
+  std::string inside = folder.write("lake/inside", "ours");
+  std::string outside = folder.write("lake2/outside", "theirs");
+  storage::Storage files{{.max_file_size = 10}, {must(Location::parse(folder.path("lake")))}};
+};
+
+TEST_CASE_FIXTURE(Lake, "storage: a file is written once, read, and removed any number of times") {
+  const auto file = "file://" + folder.path("lake/db/t/a %20.json");
+  CHECK(succeeds(files.create(file, "first")));
+  CHECK(folder.holds("lake/db/t/a %20.json"));
+  CHECK(fails(files.create(file, "second"), Fault::unavailable, "Cannot write"));
+  CHECK(must(files.read(file)) == "first");
+  CHECK(succeeds(files.remove(file)));
+  CHECK(succeeds(files.remove(file)));
+  CHECK(fails(files.read(file), Fault::no_such_file, file));
+}
+
+TEST_CASE_FIXTURE(Lake, "storage: only a regular file within the size limit is read") {
+  CHECK(must(files.read(folder.write("lake/full", "0123456789"))) == "0123456789");
+  CHECK(fails(files.read(folder.write("lake/over", "0123456789+")), Fault::damaged_file, "larger"));
+  CHECK(fails(files.read(folder.path("lake")), Fault::damaged_file, "regular"));
+  CHECK(fails(files.read(inside + "/below"), Fault::no_such_file));
+}
+
+TEST_CASE_FIXTURE(Lake, "storage: nothing outside the roots is touched, by name or through a link") {
+  folder.link("lake/to_folder", "lake2");
+  folder.link("lake/to_file", "lake2/outside");
+  for (const auto& name : Texts{"lake2/outside", "lake2/new", "lake/to_file", "lake/to_folder/outside",
+                                "lake/to_folder/deep/new"}) {
+    CAPTURE(name);
+    CHECK(fails(files.read(folder.path(name)), Fault::forbidden, "`locations`"));
+    CHECK(fails(files.create(folder.path(name), "x"), Fault::forbidden, "`locations`"));
+    CHECK(fails(files.remove(folder.path(name)), Fault::forbidden, "`locations`"));
+  }
+  CHECK(is_invalid(files.read(folder.path("lake/../lake2/outside")), "`locations`"));
+  CHECK(folder.holds("lake2/outside"));
+  CHECK_FALSE(folder.holds("lake2/new"));
+  CHECK_FALSE(folder.holds("lake2/deep"));
+}
+
+TEST_CASE_FIXTURE(Lake, "storage: a dangling link creates nothing at its far end") {
+  folder.link("lake/dangling", "lake2/new");
+  CHECK_FALSE(files.create(folder.path("lake/dangling"), "x").has_value());
+  CHECK_FALSE(files.create(folder.path("lake/dangling/below"), "x").has_value());
+  CHECK_FALSE(folder.holds("lake2/new"));
+}
+
+TEST_CASE_FIXTURE(Lake, "storage: a loop of links is explained only inside a root") {
+  folder.link("lake/loop", "lake/loop");
+  folder.link("lake2/loop", "lake2/loop");
+  CHECK(is_invalid(files.read(folder.path("lake/loop/f")), "Cannot resolve"));
+  CHECK(fails(files.read(folder.path("lake2/loop/f")), Fault::forbidden));
+}
+
+TEST_CASE_FIXTURE(Lake, "storage: a root may itself be a link") {
+  folder.link("alias", "lake");
+  const storage::Storage aliased({}, {must(Location::parse(folder.path("alias")))});
+  CHECK(must(aliased.read(folder.path("alias/inside"))) == "ours");
+  CHECK(must(aliased.read(inside)) == "ours");
+  CHECK(fails(aliased.read(outside), Fault::forbidden));
+}
+
+TEST_CASE("storage: remote locations are confined by scheme, bucket and path") {
+  const storage::Storage files({}, {must(Location::parse("s3://lake/t"))});
+  CHECK(must(files.confine("s3a://lake/t/f")).uri() == "s3://lake/t/f");
+  for (const auto& uri : Texts{"s3://lake/t2/f", "s3://pond/t/f", "gs://lake/t/f"}) {
+    CHECK(fails(files.confine(uri), Fault::forbidden, uri));
+  }
+  CHECK(fails(storage::Storage({}, {}).confine("s3://lake/t"), Fault::forbidden));
+}
+
+TEST_CASE("s3: signatures equal those that botocore 1.45 computes") {
+  const auto leap_day = std::chrono::system_clock::from_time_t(1'709'251'199);
+  config::S3 settings{.access_key_id = "test-key", .secret_access_key = "test/secret+1"};
+  const auto get = storage::sign({.method = "GET",
+                                  .host = "lake.s3.us-east-1.amazonaws.com",
+                                  .encoded_path = "/db/t/00000.metadata.json"},
+                                 settings, leap_day);
+  CHECK(get.at("x-amz-date") == "20240229T235959Z");
+  CHECK(get.at("authorization") ==
+        "AWS4-HMAC-SHA256 Credential=test-key/20240229/us-east-1/s3/aws4_request, "
+        "SignedHeaders=host;x-amz-content-sha256;x-amz-date, "
+        "Signature=b0607bd0d45b6eda7961a7e5a282293ae97b67c891203db17004580125963633");
+
+  settings.region = "eu-west-3";
+  settings.session_token = "test-token";
+  const auto put = storage::sign({.method = "PUT",
+                                  .host = "127.0.0.1:9000",
+                                  .encoded_path = "/lake/a%20b/%C3%A9%2B%3D.json",
+                                  .body = "{}",
+                                  .headers = {{"content-type", "application/octet-stream"}}},
+                                 settings, leap_day);
+  CHECK(put.at("authorization") ==
+        "AWS4-HMAC-SHA256 Credential=test-key/20240229/eu-west-3/s3/aws4_request, "
+        "SignedHeaders=content-type;host;x-amz-content-sha256;x-amz-date;x-amz-security-token, "
+        "Signature=3133b2bd8d68c6f4ca2488fba6f8d33f911cbebff023ba714bedaccd8db64457");
+}
+
+TEST_CASE("s3: the bucket goes in the host name or the path, and the key is encoded once") {
+  const auto url = [](std::string_view object, const config::S3& settings) {
+    const auto address = storage::address_of(must(Location::parse(object)), settings);
+    return address.scheme + "://" + address.host + address.encoded_path;
+  };
+  CHECK(url("s3://lake/k", {}) == "https://lake.s3.us-east-1.amazonaws.com/k");
+  CHECK(url("s3://lake/k", {.region = "cn-north-1"}) == "https://lake.s3.cn-north-1.amazonaws.com.cn/k");
+  CHECK(url("s3://lake/k", {.path_style = true}) == "https://s3.us-east-1.amazonaws.com/lake/k");
+  CHECK(url("s3://my.lake/k", {}) == "https://s3.us-east-1.amazonaws.com/my.lake/k");
+  CHECK(url("s3://lake/k", {.endpoint = "http://s3.invalid", .path_style = false}) ==
+        "http://lake.s3.invalid/k");
+  CHECK(url("s3://lake/a b//é+=%2F?#~", {.endpoint = "http://s3.invalid:9000"}) ==
+        "http://s3.invalid:9000/lake/a%20b//%C3%A9%2B%3D%252F%3F%23~");
+}
+
+}  // namespace
+}  // namespace verglas::test
