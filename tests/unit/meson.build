@@ -8,6 +8,12 @@ unit_tests = executable(
   'support/json_test.cpp',
   'support/location_test.cpp',
   'support/queues_test.cpp',
+  'translation/iceberg/commit_test.cpp',
+  'translation/iceberg/create_test.cpp',
+  'translation/iceberg/layout_test.cpp',
+  'translation/iceberg/metadata_test.cpp',
+  'translation/iceberg/snapshots_test.cpp',
+  'translation/tables.cpp',
   dependencies: [config, rest, bindings, dependency('doctest', include_type: 'system')],
   # Compiling these takes far longer than running them.
   cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
