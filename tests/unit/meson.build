@@ -3,6 +3,7 @@ unit_tests = executable(
   'main.cpp',
   'helpers.cpp',
   'config/load_test.cpp',
+  'gateway/request_test.cpp',
   'hms_client/convert_test.cpp',
   'storage/storage_test.cpp',
   'support/bytes_test.cpp',
