@@ -75,7 +75,10 @@ Section::Section(std::string file, std::string path, const Node& mapping, const 
     : file_(std::move(file)), path_(std::move(path)), environment_(&environment) {
   for (const auto& pair : mapping.yaml) {
     const auto& key = pair.first.Scalar();
-    auto where = fmt::format("{}:{}: {}{}", file_, pair.first.Mark().line + 1, path_, key);
+    // In `{key:value}`, without the space, YAML takes the value for part of the key. It may be a secret.
+    const auto shown = key.substr(0, key.find(':'));
+    auto where = fmt::format("{}:{}: {}{}{}", file_, pair.first.Mark().line + 1, path_, shown,
+                             shown == key ? "" : ":...");
     const auto is_same = [&](const Entry& earlier) { return text::equal_ignoring_case(earlier.key, key); };
     if (std::ranges::any_of(entries_, is_same)) throw Mistake(where + ": this key is repeated");
     entries_.push_back({.key = key, .where = std::move(where), .value = std::make_shared<Node>(pair.second)});
@@ -164,6 +167,9 @@ Section::Scalar Section::expand(const Node& node, const std::string& where) cons
     const auto close = rest.find('}', open);
     if (close == std::string_view::npos) throw Mistake(where + ": `${` is never closed");
     const auto name = rest.substr(open + 2, close - open - 2);
+    // What is not a name may be part of a secret, so it is not quoted.
+    if (!std::ranges::all_of(name, text::is_word))
+      throw Mistake(where + ": `${` must be followed by a variable's name");
     const auto value = lookup(*environment_, name);
     if (!value) throw Mistake(fmt::format("{}: the environment variable {} is not set", where, name));
     expanded.append(rest.substr(0, open)).append(*value);

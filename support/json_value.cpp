@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include <rapidjson/encodedstream.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
@@ -117,8 +116,9 @@ class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
 
 Result<Document> Document::parse(std::string_view text, std::size_t deepest) {
   if (text.size() > std::numeric_limits<std::int32_t>::max()) return invalid("Invalid JSON: over 2 GiB");
-  rapidjson::MemoryStream bytes(text.data(), text.size());
-  rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> input(bytes);  // Skips a BOM.
+  rapidjson::MemoryStream input(text.data(), text.size());
+  // RapidJSON's own stream for this would also skip any part of a byte order mark.
+  if (text.starts_with("\xEF\xBB\xBF")) input.src_ += 3;
   Builder builder(deepest);
   const auto parsed = rapidjson::Reader().Parse<safe_parse_flags>(input, builder);
   if (!parsed) {

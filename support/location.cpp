@@ -49,7 +49,11 @@ Result<Location> Location::parse(std::string_view uri) {
     location.authority = rest.substr(2, rest.find('/', 2) - 2);
     rest.remove_prefix(2 + location.authority.size());
   }
-  if (location.scheme == "s3" && !is_bucket(location.authority)) return refuse("it names no valid bucket");
+  if (location.scheme == "s3" && !is_bucket(location.authority)) {
+    // Hadoop once took s3a://KEY:SECRET@bucket, which must not be quoted.
+    if (text::contains(uri, "@")) return invalid("Invalid location: a bucket's name holds no user or key");
+    return refuse("it names no valid bucket");
+  }
   if (location.scheme == "file") {
     if (!location.authority.empty() && location.authority != "localhost") {
       return refuse("a file location has no host; write file:///path");

@@ -22,11 +22,23 @@ constexpr std::string_view zoned_timestamp = "timestamp with local time zone";
 constexpr std::size_t longest_name = 760;
 constexpr std::size_t longest_comment = 256;
 
+locale_t unicode() {
+  static auto* const locale = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  return locale;
+}
+
+/// Beyond ASCII too, as the metastore does it.
+std::string lower_name(std::string_view name) {
+  if (unicode() == nullptr) return text::lower(name);
+  auto wide = boost::nowide::utf::convert_string<wchar_t>(name.begin(), name.end());
+  for (auto& c : wide) c = static_cast<wchar_t>(::towlower_l(static_cast<wint_t>(c), unicode()));
+  return boost::nowide::utf::convert_string<char>(wide.data(), wide.data() + wide.size());
+}
+
 /// Hive's type parser takes Java's letters and digits, and little else.
 bool fits_in_type(wchar_t c) {
-  static auto* const unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   if (c < 0x80) return text::is_word(static_cast<char>(c)) || c == '.' || c == ' ';
-  return c <= 0xFFFF && unicode != nullptr && ::iswalnum_l(static_cast<wint_t>(c), unicode) != 0;
+  return c <= 0xFFFF && unicode() != nullptr && ::iswalnum_l(static_cast<wint_t>(c), unicode()) != 0;
 }
 
 std::string nested_name(std::string_view name) {
@@ -87,7 +99,7 @@ std::vector<hms::Column> columns_for(const iceberg::Schema& schema, const Column
   std::set<std::string, std::less<>> taken;
   for (const auto& field : schema.fields) {
     // The metastore lower-cases names, and refuses two that then match.
-    auto name = text::lower(storable(field.name, longest_name));
+    auto name = storable(lower_name(field.name), longest_name);
     while (text::trim(name).empty() || !taken.emplace(text::trim(name)).second) {
       name += fmt::format("_{}", columns.size());
     }
