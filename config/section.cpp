@@ -61,7 +61,8 @@ Section Section::from_file(const std::string& file, const Properties& environmen
     std::ranges::copy_if(YAML::LoadAll(*content), std::back_inserter(documents),
                          [](const YAML::Node& document) { return !document.IsNull(); });
   } catch (const YAML::Exception& error) {
-    throw Mistake(fmt::format("{}:{}: invalid YAML: {}", file, error.mark.line + 1, error.msg));
+    throw Mistake(fmt::format("{}:{}: invalid YAML: {}; indent with plain spaces, not tabs", file,
+                              error.mark.line + 1, error.msg));
   }
   if (documents.size() > 1) {
     throw Mistake(fmt::format("{}:{}: a second YAML document begins", file, documents[1].Mark().line + 1));
@@ -168,8 +169,9 @@ Section::Scalar Section::expand(const Node& node, const std::string& where) cons
     if (close == std::string_view::npos) throw Mistake(where + ": `${` is never closed");
     const auto name = rest.substr(open + 2, close - open - 2);
     // What is not a name may be part of a secret, so it is not quoted.
-    if (!std::ranges::all_of(name, text::is_word))
+    if (!std::ranges::all_of(name, text::is_word)) {
       throw Mistake(where + ": `${` must be followed by a variable's name");
+    }
     const auto value = lookup(*environment_, name);
     if (!value) throw Mistake(fmt::format("{}: the environment variable {} is not set", where, name));
     expanded.append(rest.substr(0, open)).append(*value);

@@ -60,7 +60,7 @@ Cause refine(Cause cause, std::string_view message) {
   for (const auto* wording : {"Put request failed", "Add request failed", "Attempt to store value"}) {
     if (text::contains(message, wording)) return Cause::value_refused;
   }
-  return cause;
+  return text::contains(message, "Can not create a Path") ? Cause::invalid : cause;
 }
 
 auto answer(Cause cause, std::string_view message) {

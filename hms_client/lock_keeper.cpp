@@ -51,10 +51,12 @@ void LockKeeper::release(LockId id) {
   leftovers_.push_back({.id = id});
 }
 
-void LockKeeper::release_unseen(TableName table, std::string agent) {
+void LockKeeper::release_unseen(TableName table, std::string agent, bool may_arrive_late) {
   const std::scoped_lock lock(mutex_);
-  leftovers_.push_back(
-      {.table = std::move(table), .agent = std::move(agent), .searches_left = searches_for_unseen_lock});
+  leftovers_.push_back({.table = std::move(table),
+                        .agent = std::move(agent),
+                        .may_arrive_late = may_arrive_late,
+                        .searches_left = searches_for_unseen_lock});
 }
 
 void LockKeeper::abandon(LockId id) {
@@ -112,14 +114,16 @@ Reply<bool> LockKeeper::clear(Leftover& leftover) {
     TRY(client_.unlock(*leftover.id));
     return true;
   }
-  const auto locks = TRY(client_.show_locks(leftover.table));
+  const auto locks = client_.show_locks(leftover.table);
+  if (!locks && !locks.error().is_answer()) return fail(locks.error());
+  if (!locks) return --leftover.searches_left == 0;  // Without lock tables, it never succeeds.
   bool found = false;
-  for (const auto& lock : locks) {
+  for (const auto& lock : *locks) {
     if (lock.owner.agent != leftover.agent) continue;
     release(lock.id);
     found = true;
   }
-  return found || --leftover.searches_left == 0;
+  return found || !leftover.may_arrive_late || --leftover.searches_left == 0;
 }
 
 }  // namespace verglas::hms

@@ -29,8 +29,8 @@ class LockKeeper {
   /// Tries at once, and if that fails, until it succeeds.
   void release(LockId id);
 
-  /// For a request whose reply was lost: releases `agent`'s lock on `table`, should it ever turn up.
-  void release_unseen(TableName table, std::string agent);
+  /// For a request whose id is not known: releases `agent`'s locks on `table`, should there be any.
+  void release_unseen(TableName table, std::string agent, bool may_arrive_late);
 
   /// Stops the heartbeat but leaves the lock in place.
   void abandon(LockId id);
@@ -40,6 +40,7 @@ class LockKeeper {
     std::optional<LockId> id;
     TableName table;
     std::string agent;
+    bool may_arrive_late = false;
     int searches_left = 0;
     Backoff backoff{Duration(250), std::chrono::seconds(5)};
     Clock::time_point next_try = {};

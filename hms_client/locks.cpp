@@ -20,12 +20,26 @@ constexpr std::string_view gateway_user = "verglas";
 /// Replicas of every release know each other's locks by this.
 constexpr std::string_view gateway_agent = "verglas-";
 
+constexpr Duration unusual_wait = 1s;
+
 std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> buffer{};
   ::gethostname(buffer.data(), HOST_NAME_MAX);
   std::string name = buffer.data();
   std::erase_if(name, [](char c) { return !text::is_word(c) && c != '.' && c != '-'; });
   return name.empty() ? "unknown" : name;
+}
+
+Error timed_out(std::string_view name, const Reply<std::vector<LockStatus>>& rivals) {
+  const auto summary = fmt::format("Timed out waiting for the lock on {}", name);
+  if (!rivals) return {.fault = Fault::unavailable, .message = summary + ". " + rivals.error().message};
+  if (rivals->empty()) return {.fault = Fault::conflict, .message = summary};
+  const auto holder = std::ranges::min(
+      *rivals, {}, [](const LockStatus& lock) { return std::pair(!lock.acquired, lock.id); });
+  return {
+      .fault = holder.owner.agent.starts_with(gateway_agent) ? Fault::unavailable : Fault::conflict,
+      .message = fmt::format("{}, which is held by {}@{} (lock {}, agent {})", summary, holder.owner.user,
+                             holder.owner.host, static_cast<std::int64_t>(holder.id), holder.owner.agent)};
 }
 
 }  // namespace
@@ -57,18 +71,27 @@ Result<Lock> Locks::acquire(std::span<const TableName> tables, const Deadline& d
   if (!status) {
     const auto& [cause, message] = status.error();
     if (cause == Cause::not_sent) return fail(status.error());
+    // Even an error can follow a request that took effect.
+    keeper_->release_unseen(tables.front(), us.agent, /*may_arrive_late=*/cause == Cause::no_reply);
     if (cause != Cause::no_reply) {
       return fail(Fault::unavailable, "Cannot lock {}; does the metastore have its lock tables? {}", name,
                   message);
     }
-    keeper_->release_unseen(tables.front(), us.agent);
     return fail(Fault::conflict, "Cannot lock {}, so nothing was changed. {}", name, message);
   }
 
   // A request that is only waiting blocks later ones, so it needs releasing too.
   Lock lock(*keeper_, status->id);
+  bool surveyed = false;
   for (Backoff backoff(4ms, 200ms); !status || !status->acquired;) {
-    if (deadline.passed()) return fail(give_up(tables, us, lock.id()));
+    if (deadline.passed()) {
+      const auto rivals = survey(tables, us, lock.id());
+      if (!rivals) keeper_->release_unseen(tables.front(), us.agent, /*may_arrive_late=*/false);
+      return fail(timed_out(name, rivals));
+    }
+    if (!surveyed && Clock::now() - start > unusual_wait) {
+      surveyed = survey(tables, us, lock.id()).has_value();
+    }
     deadline.sleep(backoff.next());
     asked = Clock::now();
     status = client_.check_lock(lock.id());
@@ -81,25 +104,20 @@ Result<Lock> Locks::acquire(std::span<const TableName> tables, const Deadline& d
   return lock;
 }
 
-Error Locks::give_up(std::span<const TableName> tables, const LockOwner& us, LockId our_lock) {
-  const auto timed_out = fmt::format("Timed out waiting for the lock on {}", tables.front().text());
-  std::vector<LockStatus> others;
+Reply<std::vector<LockStatus>> Locks::survey(std::span<const TableName> tables, const LockOwner& us,
+                                             LockId our_lock) {
+  std::vector<LockStatus> rivals;
   for (const auto& table : tables) {
-    const auto locks = client_.show_locks(table);
-    if (!locks) return {.fault = Fault::unavailable, .message = timed_out + ". " + locks.error().message};
-    std::ranges::copy_if(*locks, std::back_inserter(others),
-                         [&](const LockStatus& lock) { return lock.id != our_lock; });
+    const auto locks = TRY(client_.show_locks(table));
+    for (const auto& lock : locks) {
+      if (lock.owner.agent != us.agent) {
+        rivals.push_back(lock);
+      } else if (lock.id != our_lock) {
+        keeper_->release(lock.id);
+      }
+    }
   }
-  if (others.empty()) return {.fault = Fault::conflict, .message = timed_out};
-
-  const auto holder =
-      std::ranges::min(others, {}, [](const LockStatus& lock) { return std::pair(!lock.acquired, lock.id); });
-  // The metastore ran our one request twice, and the second has been waiting for the first.
-  if (holder.owner.agent == us.agent) keeper_->release(holder.id);
-  return {
-      .fault = holder.owner.agent.starts_with(gateway_agent) ? Fault::unavailable : Fault::conflict,
-      .message = fmt::format("{}, which is held by {}@{} (lock {}, agent {})", timed_out, holder.owner.user,
-                             holder.owner.host, static_cast<std::int64_t>(holder.id), holder.owner.agent)};
+  return rivals;
 }
 
 }  // namespace verglas::hms

@@ -46,7 +46,9 @@ class Locks {
   Result<Lock> acquire(std::span<const TableName> tables, const Deadline& deadline);
 
  private:
-  Error give_up(std::span<const TableName> tables, const LockOwner& us, LockId our_lock);
+  /// The locks of others. Releases the twin that `our_lock` has if the metastore ran our one request twice.
+  Reply<std::vector<LockStatus>> survey(std::span<const TableName> tables, const LockOwner& us,
+                                        LockId our_lock);
 
   Client& client_;
   std::string host_;

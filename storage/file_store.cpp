@@ -36,7 +36,8 @@ class Descriptor {
 fs::path path_of(const Location& location) { return "/" + location.path; }
 
 auto last_error(Fault fault = Fault::unavailable) {
-  if (errno == ENAMETOOLONG) fault = Fault::invalid;
+  const bool is_bad_path = errno == ENAMETOOLONG || errno == ENOTDIR || errno == ENOENT;
+  if (is_bad_path && fault == Fault::unavailable) fault = Fault::invalid;
   return fail(fault, "{}", std::generic_category().message(errno));
 }
 

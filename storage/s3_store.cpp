@@ -20,6 +20,12 @@ struct Refusal {
   bool may_pass;
 };
 
+Fault fault_for(std::string_view code) {
+  if (code == "NoSuchKey") return Fault::no_such_file;
+  return code == "KeyTooLongError" || code.ends_with("InvalidObjectName") ? Fault::invalid
+                                                                          : Fault::unavailable;
+}
+
 Refusal interpret(const HttpClient::Response& response) {
   // Only these two elements are used: the others can echo the request's credentials.
   pugi::xml_document document;
@@ -28,7 +34,7 @@ Refusal interpret(const HttpClient::Response& response) {
   const std::string_view message = document.child("Error").child_value("Message");
 
   const auto status = response.status;
-  return {.error = {.fault = code == "NoSuchKey" ? Fault::no_such_file : Fault::unavailable,
+  return {.error = {.fault = fault_for(code),
                     .message =
                         std::string(text::trim(fmt::format("S3 answered {} {} {}", status, code, message)))},
           .may_pass = status >= 500 || status == 408 || status == 429 || code == "RequestTimeout"};

@@ -60,6 +60,7 @@ http::Response error_response(const Error& error) {
 }
 
 http::Response refusal_response(unsigned status, std::string_view reason) {
+  if (status == 403) return error_response({.fault = Fault::forbidden, .message = std::string(reason)});
   if (status == 503) return error_response({.fault = Fault::overloaded, .message = std::string(reason)});
   return respond({.status = status, .type = status == 404 ? "NotFoundException" : "BadRequestException"},
                  reason);

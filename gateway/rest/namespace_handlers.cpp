@@ -49,8 +49,8 @@ Reply list_namespaces(const Call& call) {
 
 Reply create_namespace(const Call& call) {
   const auto request = TRY(call.body<CreateRequest>());
-  return describe(request.space,
-                  TRY(catalog::create_namespace(call.catalog, request.space, request.properties)));
+  return describe(request.space, TRY(catalog::create_namespace(call.catalog, request.space,
+                                                               request.properties, call.deadline)));
 }
 
 Reply load_namespace(const Call& call) {
@@ -63,7 +63,7 @@ Reply namespace_exists(const Call& call) {
 }
 
 Reply drop_namespace(const Call& call) {
-  TRY(catalog::drop_namespace(call.catalog, call.subject.space));
+  TRY(catalog::drop_namespace(call.catalog, call.subject.space, call.deadline));
   return no_content();
 }
 

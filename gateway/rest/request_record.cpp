@@ -4,6 +4,16 @@
 
 namespace verglas::rest {
 
+namespace {
+
+/// Without the query and the user, where a client may have put a secret.
+std::string_view path_of(std::string_view target) {
+  target = target.substr(0, target.find('?'));
+  return target.starts_with('/') ? target : target.substr(target.rfind('@') + 1);
+}
+
+}  // namespace
+
 RequestRecord::RequestRecord(std::string_view route)
     : route_(route),
       seconds_(metrics::latency("verglas_request_duration_seconds",
@@ -15,12 +25,10 @@ void RequestRecord::add(const http::Request& request, unsigned status, std::stri
   counter_for(status).Increment();
 
   const log::RequestScope scope(request.id);
-  // Without the query, where a client may have put a token.
-  const auto path = std::string_view(request.target).substr(0, request.target.find('?'));
   log::write(status >= 500 ? log::Level::error : log::Level::info, "request",
              {{"route", route_},
               {"method", request.method},
-              {"path", path},
+              {"path", path_of(request.target)},
               {"status", std::int64_t{status}},
               {"seconds", seconds},
               {"peer", request.peer},

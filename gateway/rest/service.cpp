@@ -79,16 +79,12 @@ void Service::serve(const std::shared_ptr<http::Exchange>& exchange) {
   auto target = http::Target::parse(request.target);
   if (!target) return refuse(exchange, 400, target.error().message);
 
-  auto& segments = target->segments;
-  auto match = match_route(request.method, segments);
-  if (catalogs_.size() == 1 && segments.size() > 1 &&
-      (match.route == nullptr || !catalog_named(match.prefix))) {
-    // With one catalog, the prefix may be left out.
-    segments.insert(segments.begin() + 1, catalogs_.front()->settings.name);
-    if (auto implied = match_route(request.method, segments); !implied.allowed_methods.empty()) {
-      match = std::move(implied);
-    }
+  // With no authentication, any web page that an operator opens could otherwise post to loopback.
+  if (!request.header("origin").empty()) {
+    return refuse(exchange, 403, "Requests from web pages are not served");
   }
+
+  auto match = find_route(request.method, std::move(target->segments));
   if (match.route == nullptr) {
     const auto allowed = text::join(match.allowed_methods, ", ");
     if (allowed.empty()) {
@@ -113,6 +109,18 @@ void Service::serve(const std::shared_ptr<http::Exchange>& exchange) {
             .request = request,
             .deadline = Deadline(request_timeout_ * 9 / 10, stop_.get_token())};
   dispatch(std::make_shared<Job>(exchange, *match.route, record, std::move(call)));
+}
+
+Match Service::find_route(std::string_view method, std::vector<std::string> segments) const {
+  auto match = match_route(method, segments);
+  if (catalogs_.size() > 1 || segments.size() < 2 ||
+      (match.route != nullptr && catalog_named(match.prefix))) {
+    return match;
+  }
+  // With one catalog, the prefix may be left out.
+  segments.insert(segments.begin() + 1, catalogs_.front()->settings.name);
+  auto implied = match_route(method, segments);
+  return implied.allowed_methods.empty() ? match : implied;
 }
 
 void Service::dispatch(const std::shared_ptr<Job>& job) {

@@ -15,7 +15,7 @@ class Catalog;
 namespace verglas::rest {
 
 class RequestRecord;
-struct Route;
+struct Match;
 
 /// The Iceberg REST protocol: finds a request's route and catalog, and runs its handler on a worker.
 class Service final : public http::Service {
@@ -41,6 +41,7 @@ class Service final : public http::Service {
 
   Result<catalog::Catalog*> catalog_named(std::string_view name) const;
   Result<catalog::Catalog*> catalog_for_warehouse(std::string_view warehouse) const;
+  Match find_route(std::string_view method, std::vector<std::string> segments) const;
   void dispatch(const std::shared_ptr<Job>& job);
 
   std::vector<catalog::Catalog*> catalogs_;

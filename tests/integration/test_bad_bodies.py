@@ -88,6 +88,21 @@ def test_a_schema_too_deep_to_read_back_is_never_stored(rest, db):
     assert 0 < len(rest.tables(db)) < 12
 
 
+def test_a_small_commit_cannot_ask_for_much_work(rest, db):
+    table = rest.create(db)
+    children = struct(*(field(number + 2, f"c{number}", "int") for number in range(570)))
+    assert "512 bytes" in refused(
+        rest.try_commit(db, *set_schema(struct(field(1, "n" * 28_000, children)))), 400
+    )
+
+    schemas = [set_schema(struct(field(1, f"c{number % 2}", "int"))) for number in range(101)]
+    updates = [
+        update for each in schemas for update in (*each, {"action": "add-spec", "spec": {"fields": []}})
+    ]
+    assert "at most 100 schemas" in refused(rest.try_commit(db, *updates), 400)
+    assert rest.load(db) == table
+
+
 def mutate(value, random_):
     """`value` with one part of it, at any depth, replaced or removed."""
     if isinstance(value, dict | list) and value and random_.random() < 0.9:

@@ -53,7 +53,7 @@ def test_a_commit_is_applied_once_whatever_happens_to_its_alter(start, proxy, hi
     assert hive.locks(db) == []
 
 
-@pytest.mark.parametrize("fault", [lose_request, lose_reply, run_twice])
+@pytest.mark.parametrize("fault", [lose_reply, run_twice])
 def test_create_and_rename_are_applied_once_too(start, proxy, hive, db, fault):
     rest = start()
     proxy.intercept("create_table", fault)
@@ -74,11 +74,30 @@ def test_a_drop_that_ran_is_acknowledged(start, proxy, db, fault):
     assert rest.tables(db) == []
 
 
-def test_a_drop_that_may_yet_arrive_is_unknown(start, proxy, db):
+@pytest.mark.parametrize(
+    ("method", "write"),
+    [
+        ("drop_table", lambda rest, db: rest.try_drop(db)),
+        ("create_table", lambda rest, db: rest.try_create(db, "new")),
+        (ALTER, lambda rest, db: rest.try_rename(f"{db}.t", f"{db}.u")),
+    ],
+    ids=["drop", "create", "rename"],
+)
+def test_a_write_that_could_apply_twice_is_never_resent(start, proxy, db, method, write):
     rest = start(**QUICK)
-    proxy.intercept("drop_table", lose_request)
-    refused(rest.try_drop(db), 500, "CommitStateUnknownException")
-    assert proxy.calls.count("drop_table") == 1
+    proxy.intercept(method, lose_request)
+    refused(write(rest, db), 500, "CommitStateUnknownException")
+    assert proxy.calls.count(method) == 1
+
+
+@pytest.mark.parametrize("fault", [lose_reply, run_twice])
+def test_a_namespace_write_that_ran_is_acknowledged(start, proxy, new_name, fault):
+    rest = start()
+    proxy.intercept("create_database", fault)
+    proxy.intercept("drop_database", fault)
+    name = rest.create_namespace(new_name(), comment="Sales", team="a")
+    ok(rest.send("DELETE", f"namespaces/{name}"), 204)
+    refused(rest.send("GET", f"namespaces/{name}"), 404)
 
 
 def test_the_condition_stops_a_commit_from_overwriting_a_writer_without_a_lock(start, proxy, hive, db):
@@ -127,17 +146,37 @@ def test_a_commit_is_unknown_when_the_history_cannot_be_read(start, proxy, hive,
     assert local_path(hive.entry(db).parameters["previous_metadata_location"]).exists()
 
 
-def test_a_commit_is_unknown_when_the_table_left_with_it(start, proxy, hive, db):
+@pytest.mark.parametrize("reply", ["lost", "an error"])
+@pytest.mark.parametrize("name_reused", [False, True])
+def test_a_commit_is_unknown_when_the_table_left_with_it(start, proxy, hive, db, reply, name_reused):
     rest = start()
+    other = rest.create(db, "other")["metadata-location"]
 
     def land_then_rename(call):
         call.forward()
+        conflict = call.forward()
         hive.pyiceberg().rename_table(f"{db}.t", f"{db}.u")
-        call.hang_up()
+        if name_reused:
+            hive.register(db, "t", other)
+        call.hang_up() if reply == "lost" else call.reply(conflict)
 
     proxy.intercept(ALTER, land_then_rename)
     refused(rest.try_commit(db, set_properties(a="b")), 500, "CommitStateUnknownException")
     assert rest.load(db, "u")["metadata"]["properties"]["a"] == "b"
+
+
+def test_a_create_is_unknown_when_the_table_left_with_it(start, proxy, hive, db):
+    rest = start()
+
+    def land_then_rename(call):
+        call.forward()
+        conflict = call.forward()
+        hive.pyiceberg().rename_table(f"{db}.new", f"{db}.u")
+        call.reply(conflict)
+
+    proxy.intercept("create_table", land_then_rename)
+    refused(rest.try_create(db, "new"), 500, "CommitStateUnknownException")
+    rest.load(db, "u")
 
 
 @pytest.mark.parametrize("exception", [META_EXCEPTION, 9], ids=["MetaException", "one from a newer Hive"])

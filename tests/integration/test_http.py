@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from rest_client import ok, refused
+from rest_client import eventually, ok, refused
 
 CONFIG = b"GET /v1/config HTTP/1.1\r\nHost: x\r\n\r\n"
 
@@ -142,6 +142,24 @@ def test_a_bad_url_is_refused(connect, rest, target):
 
 def test_a_large_token_fits_in_the_headers(rest):
     ok(rest.send("GET", "config", headers={"Authorization": "Bearer " + "x" * 40_000}))
+
+
+def test_a_web_page_cannot_post_to_the_gateway(rest, new_name):
+    name = new_name()
+    headers = {"Origin": "https://example.com", "Content-Type": "text/plain"}
+    refused(
+        rest.send("POST", "namespaces", {"namespace": [name]}, headers=headers), 403, "ForbiddenException"
+    )
+    refused(rest.send("GET", f"namespaces/{name}"), 404)
+
+
+def test_a_password_in_the_url_is_not_logged(connect, rest):
+    request = b"GET http://me:s3cret@127.0.0.1/v1/config HTTP/1.1\r\nX-Request-Id: with-user\r\n\r\n"
+    assert connect(rest).send(request).response()[0] == 200
+    lines = eventually(
+        lambda: [line for line in rest.gateway.logs() if line.get("request_id") == "with-user"]
+    )
+    assert lines[0]["path"] == "127.0.0.1/v1/config"
 
 
 def test_unknown_routes_and_methods(rest, db):

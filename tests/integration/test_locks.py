@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from env.metastore import Metastore
-from env.thrift_proxy import ThriftProxy, lose_reply, lose_request, pass_through
+from env.thrift_proxy import ThriftProxy, lose_reply, lose_request, pass_through, run_twice
 from hive_side import HiveSide
 from rest_client import eventually, refused, set_properties
-from thrift_faults import ALTER, after
+from thrift_faults import ALTER, after, throw
 
 WRITES = {
     "commit": lambda rest, db: rest.try_commit(db.upper(), set_properties(a="b"), name="T"),
@@ -49,6 +49,27 @@ def test_a_lock_whose_reply_never_came_is_released(start_gateway, settings, prox
 
     eventually(lambda: hive.locks(db) == [])
     assert rest.load(db) == table
+
+
+def test_a_lock_that_was_granted_with_an_error_is_released(start_gateway, settings, proxy, hive, db):
+    rest = start_gateway(settings(proxy.uri))
+    rest.create(db)
+    proxy.intercept("lock", lambda call: (call.forward(), throw(9, "The database went away")(call)))
+    refused(rest.try_commit(db, set_properties(a="b")), 503)
+    eventually(lambda: hive.locks(db) == [])
+
+
+def test_a_lock_request_that_ran_twice_leaves_no_twin(start_gateway, settings, proxy, hive, db):
+    rest = start_gateway(settings(proxy.uri, metastore={"lock_timeout": "3s"}))
+    rest.create(db)
+    proxy.intercept("lock", run_twice, times=None)
+    rest.commit(db, set_properties(a="b"))
+
+    hasty = start_gateway(settings(proxy.uri, metastore={"lock_timeout": "200ms"}))
+    theirs = hive.lock(db)
+    refused(hasty.try_commit(db, set_properties(c="d")), 409)
+    assert [each.lockid for each in hive.locks(db)] == [theirs]
+    hive.unlock(theirs)
 
 
 def test_a_failed_unlock_is_repeated_and_fails_no_commit(start_gateway, settings, proxy, hive, db):

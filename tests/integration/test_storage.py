@@ -98,6 +98,13 @@ def test_a_pointer_that_leads_outside_is_not_followed(rest, hive, db, tmp_path):
     assert "`locations`" in refused(rest.try_load(db), 403, "ForbiddenException")
 
 
+def test_a_location_that_can_never_be_written_is_the_clients_mistake(rest, store, db):
+    file = rest.create(db)["metadata-location"]
+    bucket = f"s3://{store.bucket}/warehouse"
+    for location in (f"{file}/below", f"{bucket}/a//b", f"{bucket}/{'long/' * 300}x"):
+        assert "Cannot " in refused(rest.try_create(db, "new", location=location), 400)
+
+
 def test_a_key_may_hold_any_character(rest, store, s3_db):
     key = f"warehouse/{s3_db}.db/a b+c=é&%41~(x)*"
     table = rest.create(s3_db, location=f"s3://{store.bucket}/{key}")

@@ -125,6 +125,7 @@ def test_rename_changes_the_entry_alone(rest, hive, db, new_name):
     refused(rest.try_rename(f"{db}.absent", f"{db}.u"), 404, "NoSuchTableException")
     taken = refused(rest.try_rename(f"{db}.t", f"{db}.taken"), 409, "AlreadyExistsException")
     assert taken == f"Cannot rename {db}.t to {db}.taken. Table already exists"
+    refused(rest.try_rename(f"{db}.t", f"{db}.T"), 409, "AlreadyExistsException")
 
     before = hive.entry(db)
     ok(rest.try_rename(f"{db}.t", f"{other}.U"), 204)

@@ -44,7 +44,6 @@ Result<void> refill_columns(Catalog& catalog, Guard& guard, const hms::Table& em
 }  // namespace
 
 Result<void> create_entry(Catalog& catalog, Guard& guard, hms::Table entry, Write write) {
-  write.conditional = true;  // On the name being free.
   write.send = [&] {
     return send_conceding(catalog, entry, {}, [&] { return catalog.metastore.create_table(entry); });
   };
@@ -56,8 +55,9 @@ Result<void> alter_entry(Catalog& catalog, Guard& guard, const hms::Table& store
   const hms::Expected pointer{.key = std::string(hive::pointer_key), .value = hive::pointer_of(stored)};
   const auto condition = catalog.condition.learn(stored, pointer);
   const auto expected = condition == hms::Condition::broken ? std::nullopt : std::optional(pointer);
-  write.conditional = condition == hms::Condition::enforced;
-  if (auto unchanged = write.conditional ? Result<void>() : check_pointer(catalog, stored); !unchanged) {
+  const bool enforced = condition == hms::Condition::enforced;
+  write.applies_once = enforced && hive::pointer_of(entry) != pointer.value;
+  if (auto unchanged = enforced ? Result<void>() : check_pointer(catalog, stored); !unchanged) {
     write.discard();
     return unchanged;
   }
@@ -83,7 +83,7 @@ Result<void> amend_entry(Catalog& catalog, Guard& guard, const hms::Table& store
                          bool (*is_amended)(const hms::Table&)) {
   const auto look = [&]() -> hms::Reply<Sight> {
     const auto present = TRY(catalog.metastore.get_table(stored.name));
-    if (!present) return Sight::gone;
+    if (!present) return Sight::unclear;
     if (hive::pointer_of(*present) != hive::pointer_of(stored)) return Sight::superseded;
     return is_amended(*present) ? Sight::landed : Sight::unchanged;
   };

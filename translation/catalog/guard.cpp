@@ -25,20 +25,31 @@ auto lost_race() {
   return fail(Fault::lost_race, "The table was modified concurrently, so nothing was changed");
 }
 
-/// For a write that the metastore has answered with an error, and that is not to be seen.
+/// For a write that the metastore has answered with an error.
 Result<void> judge_refused(const Write& write, Sight sight, const hms::Failure& failure) {
-  if (sight == Sight::unclear) return unknown(failure.message);
-  write.discard();
-  return sight == Sight::unchanged ? fail(error_for(failure)) : lost_race();
+  switch (sight) {
+    case Sight::landed: return {};
+    case Sight::unchanged:
+      // The name was taken and is free again: by our own first run, perhaps, which has since been renamed.
+      if (failure.cause == Cause::already_exists) break;
+      write.discard();
+      return fail(error_for(failure));
+    case Sight::superseded: write.discard(); return lost_race();
+    case Sight::unclear: break;
+  }
+  return unknown(failure.message);
 }
 
-/// For one that is not to be seen, but may be on its way. Empty for as long as that cannot be told.
+/// For one that may still be on its way. Empty for as long as its fate cannot be told.
 std::optional<Result<void>> judge_in_flight(const Write& write, Sight sight, const hms::Failure& failure) {
-  if (!write.conditional) return std::nullopt;  // It can land at any time, whatever the entry now holds.
-  if (sight == Sight::superseded) return Result<void>(lost_race());
-  if (sight != Sight::unchanged) return Result<void>(unknown(failure.message));
-  if (write.send()) return Result<void>();
-  return std::nullopt;
+  if (sight != Sight::landed && !write.applies_once) return std::nullopt;
+  switch (sight) {
+    case Sight::landed: return Result<void>();
+    case Sight::unchanged: return write.send() ? std::optional(Result<void>()) : std::nullopt;
+    case Sight::superseded: return Result<void>(lost_race());
+    case Sight::unclear: break;
+  }
+  return Result<void>(unknown(failure.message));
 }
 
 }  // namespace
@@ -88,8 +99,6 @@ Result<void> Guard::settle(const Write& write, const hms::Failure& failure) {
     if (!sight) {
       // Patience runs only while the metastore answers. Until it does, the lock could not be released anyway.
       if (!sight.error().is_answer()) patience = fresh_patience();
-    } else if (*sight == Sight::landed) {
-      return {};
     } else if (!in_flight) {
       return judge_refused(write, *sight, failure);
     } else if (auto verdict = judge_in_flight(write, *sight, failure)) {
@@ -97,7 +106,7 @@ Result<void> Guard::settle(const Write& write, const hms::Failure& failure) {
     }
   }
 
-  if (in_flight && !write.conditional && deadline_.stop().stop_requested()) {
+  if (in_flight && !write.applies_once && deadline_.stop().stop_requested()) {
     log::error("stopping with a write unsettled, so its lock is left in place",
                {{"lock_id", static_cast<std::int64_t>(lock_.id())}});
     lock_.abandon();
@@ -112,6 +121,7 @@ Result<void> exclusively(Catalog& catalog, std::vector<hms::TableName> tables, c
   const auto queue_deadline = deadline.at_most(lock_timeout + extra_time_in_queue);
 
   std::ranges::sort(tables);  // Two renames that cross must not each hold what the other waits for.
+  tables.erase(std::ranges::unique(tables).begin(), tables.end());
   std::vector<WriteQueue::Turn> turns;
   for (const auto& name : tables) {
     if (std::max(name.database.size(), name.table.size()) > longest_lockable_name) {

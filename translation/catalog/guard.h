@@ -12,16 +12,16 @@ enum class Sight : std::uint8_t {
   landed,
   unchanged,
   superseded,  ///< Someone else's change is there, and ours is not in its history.
-  gone,        ///< The table is no longer under this name, and may have taken our change with it.
-  unclear,
+  unclear,     ///< As when the table has left this name, and may have taken our change with it.
 };
 
 /// One change to the metastore.
 struct Write {
   std::function<hms::Reply<void>()> send;
   std::function<hms::Reply<Sight>()> look;
-  /// Whether it does nothing once the entry has changed. Only then can it be sent again, or ruled out.
-  bool conditional = false;
+  /// Whether it rests on a condition that never comes true again once the entry has changed. Only then can
+  /// it be sent again, or ruled out. That a name is free is no such condition.
+  bool applies_once = false;
   /// Undoes its preparations. Called only when it is certain that nothing will ever refer to them.
   std::function<void()> discard = [] {};
 };

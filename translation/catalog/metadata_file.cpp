@@ -59,7 +59,9 @@ Sight find_in_history(Catalog& catalog, std::string current, std::string_view fi
       return std::ranges::count(log, wanted, &iceberg::MetadataLogEntry::file) > 0;
     };
     if (is_logged(file)) return Sight::landed;
-    if (log.empty() || is_logged(base)) return Sight::superseded;
+    if (is_logged(base)) return Sight::superseded;
+    // A history without `base` is that of another table, which has taken the name.
+    if (log.empty()) return base.empty() ? Sight::superseded : Sight::unclear;
     current = log.front().file;
   }
   return Sight::unclear;

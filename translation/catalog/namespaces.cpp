@@ -9,8 +9,10 @@
 namespace verglas::catalog {
 namespace {
 
-/// Gateways lock this name, which no table can be given, to change a namespace's properties one at a time.
-constexpr auto* properties_lock = "verglas-namespace-properties";
+/// Gateways lock this name, which no table can be given, to change a namespace one at a time.
+hms::TableName lock_for(const std::string& database) {
+  return {.database = database, .table = "verglas-namespace"};
+}
 
 void default_owner(const Catalog& catalog, hms::Database& database) {
   if (database.owner) return;
@@ -35,7 +37,7 @@ Result<bool> alter_database(Catalog& catalog, Guard& guard, const hms::Database&
                             const hms::Database& wanted) {
   const auto look = [&]() -> hms::Reply<Sight> {
     const auto present = TRY(catalog.metastore.get_database(stored.name));
-    if (!present) return Sight::gone;
+    if (!present) return Sight::unclear;
     if (same_content(*present, wanted)) return Sight::landed;
     return same_content(*present, stored) ? Sight::unchanged : Sight::unclear;
   };
@@ -50,7 +52,6 @@ Result<bool> alter_database(Catalog& catalog, Guard& guard, const hms::Database&
 /// Hive 2.3 ignores these two. They go first and by themselves, so that a refusal has changed nothing.
 Result<void> alter_comment_and_location(Catalog& catalog, Guard& guard, hms::Database& stored,
                                         const hms::Database& wanted) {
-  if (same_fields(stored, wanted)) return {};
   if (!wanted.location && stored.location) {
     return invalid("The namespace property location cannot be removed");
   }
@@ -68,6 +69,21 @@ Result<void> alter_comment_and_location(Catalog& catalog, Guard& guard, hms::Dat
   }
   stored = std::move(first_step);
   return {};
+}
+
+Result<void> alter_the_rest(Catalog& catalog, Guard& guard, const hms::Database& stored,
+                            const hms::Database& wanted) {
+  if (same_content(stored, wanted) || TRY(alter_database(catalog, guard, stored, wanted))) return {};
+  return invalid("The metastore did not store the namespace's properties; its log gives the reason");
+}
+
+/// The metastore makes the folder, so it must be an allowed one.
+Result<void> place(Catalog& catalog, hms::Database& database) {
+  if (database.location) return catalog.check_location(*database.location);
+  database.location = TRY(folder_of(catalog, database));
+  auto allowed = catalog.check_location(*database.location);
+  if (!allowed) allowed.error().message += "; new namespaces go under `warehouse` (--warehouse)";
+  return allowed;
 }
 
 ChangedProperties apply_changes(const PropertyChanges& changes, Properties& properties) {
@@ -100,35 +116,45 @@ Result<Properties> load_namespace(Catalog& catalog, const Namespace& space) {
   return hive::properties_of(TRY(find_database(catalog, space)));
 }
 
-Result<Properties> create_namespace(Catalog& catalog, const Namespace& space, Properties properties) {
+Result<Properties> create_namespace(Catalog& catalog, const Namespace& space, Properties properties,
+                                    const Deadline& deadline) {
   const auto name = TRY(new_name(space));
   auto database = TRY(hive::with_properties({.name = name}, std::move(properties)));
   default_owner(catalog, database);
-  if (!database.location) database.location = TRY(folder_of(catalog, database));
-  TRY(catalog.check_location(database.location.value_or("")));  // The metastore makes the folder.
+  TRY(place(catalog, database));
 
-  if (const auto created = catalog.metastore.create_database(database); !created) {
-    if (created.error().cause != hms::Cause::already_exists) return fail(error_for(created.error()));
-    return fail(Fault::already_exists, "Namespace already exists: {}", space.text());
-  }
+  const auto look = [&]() -> hms::Reply<Sight> {
+    const auto present = TRY(catalog.metastore.get_database(name));
+    if (!present) return Sight::unchanged;
+    return same_content(*present, database) ? Sight::landed : Sight::superseded;
+  };
+  TRY(exclusively(catalog, {lock_for(name)}, deadline, [&](Guard& guard) -> Result<void> {
+    if (TRY(catalog.metastore.get_database(name))) {
+      return fail(Fault::already_exists, "Namespace already exists: {}", space.text());
+    }
+    return guard.publish({.send = [&] { return catalog.metastore.create_database(database); }, .look = look});
+  }));
   // The metastore respells the location. The namespace exists by now, whatever this read does.
   const auto stored = catalog.metastore.get_database(name).value_or(std::nullopt);
   return hive::properties_of(stored.value_or(database));
 }
 
-Result<void> drop_namespace(Catalog& catalog, const Namespace& space) {
+Result<void> drop_namespace(Catalog& catalog, const Namespace& space, const Deadline& deadline) {
   // Asked to drop a database that is missing, Hive 2.3 and 3 answer with a NullPointerException.
   const auto name = TRY(find_database(catalog, space)).name;
   if (name == "default") return invalid("The metastore does not allow its default namespace to be dropped");
-  const auto dropped = catalog.metastore.drop_database(name);
-  if (dropped) return {};
-  if (dropped.error().cause == hms::Cause::invalid) {
+  const auto look = [&]() -> hms::Reply<Sight> {
+    return TRY(catalog.metastore.get_database(name)) ? Sight::unchanged : Sight::landed;
+  };
+  return exclusively(catalog, {lock_for(name)}, deadline, [&](Guard& guard) -> Result<void> {
+    TRY(find_database(catalog, space));
+    auto dropped =
+        guard.publish({.send = [&] { return catalog.metastore.drop_database(name); }, .look = look});
+    if (dropped || dropped.error().fault != Fault::invalid) return dropped;
     return fail(Fault::namespace_not_empty,
                 "Namespace {} is not empty; tables and views that are not Iceberg's count too. {}",
                 space.text(), dropped.error().message);
-  }
-  if (dropped.error().is_answer() && !TRY(catalog.metastore.get_database(name))) return {};
-  return fail(error_for(dropped.error()));
+  });
 }
 
 Result<ChangedProperties> update_namespace(Catalog& catalog, const Namespace& space,
@@ -147,11 +173,14 @@ Result<ChangedProperties> update_namespace(Catalog& catalog, const Namespace& sp
     auto wanted = TRY(hive::with_properties(stored, std::move(properties)));
     if (stored.owner) default_owner(catalog, wanted);
 
+    if (same_fields(stored, wanted)) return alter_the_rest(catalog, guard, stored, wanted);
     TRY(alter_comment_and_location(catalog, guard, stored, wanted));
-    if (same_content(stored, wanted) || TRY(alter_database(catalog, guard, stored, wanted))) return {};
-    return invalid("The metastore did not store the namespace's properties; its log gives the reason");
+    auto finished = alter_the_rest(catalog, guard, stored, wanted);
+    if (finished) return finished;
+    return fail(Fault::outcome_unknown, "Only the comment and the location are known to have changed. {}",
+                finished.error().message);
   };
-  TRY(exclusively(catalog, {{.database = name, .table = properties_lock}}, deadline, attempt));
+  TRY(exclusively(catalog, {lock_for(name)}, deadline, attempt));
   return changed;
 }
 

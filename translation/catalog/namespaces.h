@@ -28,10 +28,11 @@ Result<std::vector<std::string>> list_namespaces(Catalog& catalog);
 Result<Properties> load_namespace(Catalog& catalog, const Namespace& space);
 
 /// Returns its properties, with the defaults filled in.
-Result<Properties> create_namespace(Catalog& catalog, const Namespace& space, Properties properties);
+Result<Properties> create_namespace(Catalog& catalog, const Namespace& space, Properties properties,
+                                    const Deadline& deadline);
 
 /// Deletes no file and no table.
-Result<void> drop_namespace(Catalog& catalog, const Namespace& space);
+Result<void> drop_namespace(Catalog& catalog, const Namespace& space, const Deadline& deadline);
 
 /// Fails with `unsupported`, changing nothing, where the metastore would ignore a change in silence.
 Result<ChangedProperties> update_namespace(Catalog& catalog, const Namespace& space,

@@ -27,10 +27,10 @@ Write pointing_at(Catalog& catalog, const hms::TableName& name, const std::strin
                   const std::string& base) {
   const auto look = [&catalog, name, file, base]() -> hms::Reply<Sight> {
     const auto entry = TRY(catalog.metastore.get_table(name));
-    if (!entry) return base.empty() ? Sight::unchanged : Sight::gone;
+    if (!entry) return base.empty() ? Sight::unchanged : Sight::unclear;
     const auto pointer = hive::pointer_of(*entry);
     if (pointer.empty() || !hive::is_iceberg_table(*entry)) {
-      return base.empty() ? Sight::superseded : Sight::gone;
+      return base.empty() ? Sight::superseded : Sight::unclear;
     }
     return pointer == base ? Sight::unchanged : find_in_history(catalog, pointer, file, base);
   };

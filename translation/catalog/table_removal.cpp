@@ -16,7 +16,7 @@ hms::Reply<Sight> look_for_rename(Catalog& catalog, const hms::Table& stored, co
   const auto at_target = TRY(catalog.metastore.get_table(target));
   const bool source_unchanged = at_source && hive::pointer_of(*at_source) == pointer;
   if (!at_target) {
-    if (!at_source) return Sight::gone;
+    if (!at_source) return Sight::unclear;
     return source_unchanged ? Sight::unchanged : Sight::superseded;
   }
   const auto sight = find_in_history(catalog, hive::pointer_of(*at_target), pointer, "");
@@ -65,10 +65,6 @@ Result<void> rename_table(Catalog& catalog, const Identifier& from, const Identi
                           const Deadline& deadline) {
   const auto target = TRY(new_name(to));
   const auto source = TRY(stored_name(from));
-  if (source == target) {
-    TRY(find_entry(catalog, from));
-    return {};
-  }
   TRY(exclusively(catalog, {source, target}, deadline,
                   [&](Guard& guard) { return rename_under(guard, catalog, from, to); }));
   log::info("renamed", {{"table", source.text()}, {"to", target.text()}});

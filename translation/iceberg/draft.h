@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <set>
 
@@ -65,7 +64,8 @@ class Draft {
   std::optional<SchemaId> last_added_schema_;
   std::optional<SpecId> last_added_spec_;
   std::optional<SortOrderId> last_added_order_;
-  std::map<SchemaId, SchemaIndex> indexes_;
+  std::optional<SchemaIndex> current_index_;
+  int indexes_built_ = 0;
 
   std::set<SnapshotId> added_snapshots_;
   std::set<SnapshotId> added_to_main_;

@@ -8,6 +8,9 @@
 namespace verglas::iceberg {
 namespace {
 
+/// Each costs time in proportion to the schema, however short the updates that call for it.
+constexpr int most_indexes = 100;
+
 /// The id of an equivalent of `item`, which is added first if there is none. Manifests already carry the id
 /// that their writer predicted, so this numbering has to be Java's.
 template <class Item, class Id = decltype(Item::id)>
@@ -69,12 +72,12 @@ Result<void> Draft::perform(const AddSchema& update) {
 
 Result<void> Draft::perform(const SetCurrentSchema& update) {
   const auto id = TRY(chosen(update.id, last_added_schema_, table_.schemas, "schema"));
+  if (id != table_.current_schema_id) current_index_.reset();
   return record(std::exchange(table_.current_schema_id, id) != id);
 }
 
 Result<void> Draft::perform(const RemoveSchemas& update) {
   TRY(remove(table_.schemas, update.ids, table_.current_schema_id, "current schema"));
-  for (const auto id : update.ids) indexes_.erase(id);
   return record(!update.ids.empty());
 }
 
@@ -122,15 +125,15 @@ Result<void> Draft::perform(const SetDefaultSortOrder& update) {
 }
 
 Result<const SchemaIndex*> Draft::current_schema_index() {
-  const auto id = table_.current_schema_id;
-  if (!indexes_.contains(id)) {
-    const auto* schema = find_by_id(table_.schemas, id);
-    if (schema == nullptr) {
-      return invalid("A schema must be current before a partition spec or sort order is added");
-    }
-    indexes_.emplace(id, TRY(SchemaIndex::of(*schema)));
+  if (current_index_) return &*current_index_;
+  const auto* schema = find_by_id(table_.schemas, table_.current_schema_id);
+  if (schema == nullptr) {
+    return invalid("A schema must be current before a partition spec or sort order is added");
   }
-  return &indexes_.at(id);
+  if (++indexes_built_ > most_indexes) {
+    return invalid("A commit may add partition specs and sort orders under at most {} schemas", most_indexes);
+  }
+  return &current_index_.emplace(TRY(SchemaIndex::of(*schema)));
 }
 
 }  // namespace verglas::iceberg

@@ -7,8 +7,9 @@ namespace {
 
 using enum TypeKind;
 
-/// A full name repeats the names above it, so a small schema can otherwise index to gigabytes.
-constexpr std::size_t max_name_bytes = 16U << 20U;
+/// A full name repeats the names above it, so a small schema could otherwise index to gigabytes.
+constexpr std::size_t free_prefix_bytes = 256U << 10U;
+constexpr std::size_t prefix_bytes_per_field = 512;
 
 bool needs_v3(TypeKind kind) {
   return kind == timestamp_ns || kind == timestamptz_ns || kind == variant || kind == unknown ||
@@ -72,9 +73,10 @@ Result<void> SchemaIndex::add(const std::vector<Field>& fields, const Place& pla
                         .name = place.prefix + field.name,
                         .in_collection = place.in_collection,
                         .always_present = place.always_present && field.required};
-    name_bytes_ += column.name.size();
-    if (name_bytes_ > max_name_bytes) {
-      return invalid("Invalid schema: its fields' full names add up to over {} bytes", max_name_bytes);
+    prefix_bytes_ += place.prefix.size();
+    if (prefix_bytes_ > free_prefix_bytes + prefix_bytes_per_field * columns_.size()) {
+      return invalid("Invalid schema: the paths to its nested fields average over {} bytes",
+                     prefix_bytes_per_field);
     }
     if (!columns_.emplace(field.id, column).second) {
       return invalid("Invalid schema: several fields have the id {}", field.id);

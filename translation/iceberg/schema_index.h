@@ -39,7 +39,7 @@ class SchemaIndex {
   std::map<FieldId, Column> columns_;
   std::map<std::string, FieldId, std::less<>> by_name_;
   std::map<std::string, FieldId, std::less<>> by_short_name_;
-  std::size_t name_bytes_ = 0;
+  std::size_t prefix_bytes_ = 0;
 };
 
 /// The rules for a schema that is being added to a table of that format.
