@@ -18,7 +18,7 @@ unit_tests = executable(
   'translation/iceberg/metadata_test.cpp',
   'translation/iceberg/snapshots_test.cpp',
   'translation/tables.cpp',
-  dependencies: [config, rest, bindings, dependency('doctest', include_type: 'system')],
+  dependencies: [config, rest, bindings], # doctest is one header, with no pkg-config file
   # Compiling these takes far longer than running them.
   cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   override_options: ['optimization=0'],
