@@ -13,11 +13,6 @@ bool got_past_condition(const Failure& failure) {
          failure.cause == Cause::incompatible_columns || failure.cause == Cause::unparsable_columns;
 }
 
-/// Other failures, such as a lack of permission or a database that is restarting, say nothing about it.
-bool condition_cannot_run(const Failure& failure) {
-  return text::contains(failure.message, "TABLE_PARAMS") || text::contains(failure.message, "direct SQL");
-}
-
 void announce(const std::string& catalog, Condition condition) {
   metrics::gauge("verglas_hms_condition_enforced",
                  "1 if the metastore enforces an alter's condition, 0 if commits rest on the lock alone.",
@@ -34,24 +29,31 @@ void announce(const std::string& catalog, Condition condition) {
 
 }  // namespace
 
-Condition ConditionProbe::learn(const Table& table, const Expected& current) {
-  if (const std::scoped_lock lock(mutex_); learnt_) return *learnt_;
-  // Without the mutex, so that a slow probe holds up no other table.
-  const auto found = probe(table, current);
-  if (!found) return Condition::ignored;
-  if (const std::scoped_lock lock(mutex_); !std::exchange(learnt_, found)) announce(catalog_, *found);
-  return *found;
+// Other failures, such as a lack of permission or a database that is restarting, say nothing about it.
+bool condition_cannot_run(const Failure& failure) {
+  return failure.cause == Cause::failed &&
+         (text::contains(failure.message, "TABLE_PARAMS") || text::contains(failure.message, "direct SQL"));
 }
 
-std::optional<Condition> ConditionProbe::probe(const Table& table, const Expected& current) {
+Condition ConditionProbe::learn(const Table& table, const Expected& current) {
+  if (const std::scoped_lock lock(mutex_); learnt_ != Condition::unknown || table.is_view()) return learnt_;
+  // Without the mutex, so that a slow probe holds up no other table.
+  const auto found = probe(table, current);
+  if (found == Condition::unknown) return found;
+  if (const std::scoped_lock lock(mutex_); std::exchange(learnt_, found) == Condition::unknown)
+    announce(catalog_, found);
+  return found;
+}
+
+Condition ConditionProbe::probe(const Table& table, const Expected& current) {
   const auto when_false = client_.send_doomed_alter(table, {.key = current.key, .value = "verglas:probe"});
   if (when_false || got_past_condition(when_false.error())) return Condition::ignored;
-  if (when_false.error().cause != Cause::modified) return std::nullopt;
+  if (when_false.error().cause != Cause::modified) return Condition::unknown;
 
   const auto when_true = client_.send_doomed_alter(table, current);
   if (when_true || got_past_condition(when_true.error())) return Condition::enforced;
   if (condition_cannot_run(when_true.error())) return Condition::broken;
-  return std::nullopt;
+  return Condition::unknown;
 }
 
 }  // namespace verglas::hms

@@ -57,7 +57,9 @@ Cause refine(Cause cause, std::string_view message) {
   for (const auto* wording : {"IllegalArgumentException: Error: ", "Internal error parsing position"}) {
     if (text::contains(message, wording)) return Cause::unparsable_columns;
   }
-  for (const auto* wording : {"Put request failed", "Add request failed", "Attempt to store value"}) {
+  for (const auto* wording :
+       {"Put request failed", "Add request failed", "Attempt to store value", "truncation error",
+        "too long for", "invalid byte sequence", "Incorrect string value"}) {
     if (text::contains(message, wording)) return Cause::value_refused;
   }
   return text::contains(message, "Can not create a Path") ? Cause::invalid : cause;

@@ -77,6 +77,10 @@ wire::Table to_wire(const Table& table) {
   out.__set_parameters({table.parameters.begin(), table.parameters.end()});
   if (out.owner != table.owner) out.__set_owner(table.owner);
   if (out.type != table.type) out.__set_type(table.type);
+  if (table.new_view_text) {
+    out.__set_view_original_text(*table.new_view_text);
+    out.__set_view_expanded_text(*table.new_view_text);
+  }
 
   auto& storage = out.storage;
   out.__isset.storage = true;

@@ -41,6 +41,8 @@ struct Formats {
   bool operator==(const Formats&) const = default;
 };
 
+inline constexpr std::string_view view_type = "VIRTUAL_VIEW";
+
 /// The fields of a table's entry that we read or change. The others go back as they came.
 struct Table {
   TableName name;
@@ -50,7 +52,10 @@ struct Table {
   Formats formats;
   std::vector<Column> columns;
   Properties parameters;
+  std::optional<std::string> new_view_text;    ///< Replaces both the original and the expanded text.
   std::shared_ptr<const wire::Table> as_read;  ///< Null for a new entry.
+
+  bool is_view() const { return type == view_type; }
 };
 
 enum class OwnerType : std::uint8_t { user = 1, role = 2, group = 3 };

@@ -36,7 +36,7 @@ class Descriptor {
 fs::path path_of(const Location& location) { return "/" + location.path; }
 
 auto last_error(Fault fault = Fault::unavailable) {
-  const bool is_bad_path = errno == ENAMETOOLONG || errno == ENOTDIR || errno == ENOENT;
+  const bool is_bad_path = errno == ENAMETOOLONG || errno == ENOTDIR || errno == ENOENT || errno == EISDIR;
   if (is_bad_path && fault == Fault::unavailable) fault = Fault::invalid;
   return fail(fault, "{}", std::generic_category().message(errno));
 }

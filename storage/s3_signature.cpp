@@ -8,6 +8,7 @@
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
+#include "support/digest.h"
 #include "support/text.h"
 
 namespace verglas::storage {
@@ -22,12 +23,6 @@ const unsigned char* bytes_of(std::string_view text) {
 }
 
 std::string hex(const Digest& digest) { return fmt::format("{:02x}", fmt::join(digest, "")); }
-
-std::string sha256_hex(std::string_view text) {
-  Digest digest{};
-  SHA256(bytes_of(text), text.size(), digest.data());
-  return hex(digest);
-}
 
 Digest hmac(const auto& key, std::string_view text) {
   Digest digest{};

@@ -8,6 +8,7 @@ support = declare_dependency(
   link_with: static_library(
     'support',
     'deadline.cpp',
+    'digest.cpp',
     'gzip.cpp',
     'http_client.cpp',
     'json_reader.cpp',
@@ -22,6 +23,7 @@ support = declare_dependency(
     include_directories: root,
     dependencies: [
       boost,
+      crypto,
       fmt,
       prometheus,
       threads,

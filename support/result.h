@@ -13,12 +13,14 @@ namespace verglas {
 /// never will be.
 enum class Fault : std::uint8_t {
   invalid,
+  illegal_argument,  ///< As `invalid`, where Java clients expect that exception by name.
   unprocessable,
   unsupported,
   forbidden,
   no_such_catalog,
   no_such_namespace,
   no_such_table,
+  no_such_view,
   no_such_file,
   damaged_file,
   already_exists,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "gateway/http/service.h"
 #include "support/json_reader.h"
 #include "support/json_writer.h"
@@ -15,6 +17,9 @@ struct Call {
   Properties query;
   const http::Request& request;
   Deadline deadline;
+
+  /// Set once the change is made and the answer is sure to be 204, which a timeout then gives too.
+  std::unique_ptr<std::atomic<bool>> only_tidying_up = std::make_unique<std::atomic<bool>>(false);
 
   template <class T>
   Result<T> body() const {

@@ -9,7 +9,7 @@ Reply get_config(const Call& call) {
   overrides["prefix"] = settings.name;
   std::vector<std::string> endpoints;
   for (const auto& route : routes()) {
-    if (route.has_prefix()) endpoints.push_back(fmt::format("{} {}", route.method, route.path));
+    if (route.advertised) endpoints.push_back(fmt::format("{} {}", route.method, route.path));
   }
   return ok([&](json::Writer& out) {
     out.member("defaults", settings.clients.defaults);

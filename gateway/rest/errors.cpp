@@ -17,12 +17,14 @@ struct WireError {
 constexpr WireError to_wire(Fault fault) {
   switch (fault) {
     case Fault::invalid: return {400, "BadRequestException"};
+    case Fault::illegal_argument: return {400, "IllegalArgumentException"};
     // Not 500, which Java would retry for half a minute, and in a commit take for an unknown outcome.
     case Fault::damaged_file: return {400, "ValidationException"};
     case Fault::forbidden: return {403, "ForbiddenException"};
     case Fault::no_such_catalog: return {404, "NoSuchWarehouseException"};
     case Fault::no_such_namespace: return {404, "NoSuchNamespaceException"};
     case Fault::no_such_table: return {404, "NoSuchTableException"};
+    case Fault::no_such_view: return {404, "NoSuchViewException"};
     case Fault::no_such_file: return {404, "NotFoundException"};
     case Fault::unsupported: return {406, "UnsupportedOperationException"};
     case Fault::already_exists: return {409, "AlreadyExistsException"};

@@ -13,12 +13,24 @@ Reply namespace_exists(const Call& call);
 Reply drop_namespace(const Call& call);
 Reply update_namespace(const Call& call);
 
-Reply list_tables(const Call& call);
+// For tables and views alike.
+Reply list_names(const Call& call);
+Reply name_exists(const Call& call);
+Reply rename(const Call& call);
+
 Reply create_table(const Call& call);
+Reply register_table(const Call& call);
 Reply load_table(const Call& call);
-Reply table_exists(const Call& call);
 Reply commit_table(const Call& call);
+Reply commit_transaction(const Call& call);
 Reply drop_table(const Call& call);
-Reply rename_table(const Call& call);
+Reply unregister_table(const Call& call);
+Reply report_metrics(const Call& call);
+
+Reply create_view(const Call& call);
+Reply register_view(const Call& call);
+Reply load_view(const Call& call);
+Reply commit_view(const Call& call);
+Reply drop_view(const Call& call);
 
 }  // namespace verglas::rest

@@ -1,4 +1,5 @@
 #include "gateway/rest/handlers.h"
+#include "gateway/rest/page.h"
 #include "translation/catalog/namespaces.h"
 
 namespace verglas::rest {
@@ -37,14 +38,20 @@ http::Response describe(const catalog::Namespace& space, const Properties& prope
 }  // namespace
 
 Reply list_namespaces(const Call& call) {
-  std::vector<std::vector<std::string>> namespaces;
+  std::vector<std::string> names;
   if (const auto parent = lookup(call.query, "parent").value_or(""); !parent.empty()) {
     TRY(catalog::find_database(call.catalog, parse_namespace(parent)));  // It must exist.
   } else {
-    auto names = TRY(catalog::list_namespaces(call.catalog));
-    for (auto& name : names) namespaces.push_back({std::move(name)});
+    names = TRY(catalog::list_namespaces(call.catalog));
   }
-  return ok([&](json::Writer& out) { out.member("namespaces", namespaces); });
+  const auto page = TRY(Page::of(std::move(names), call.query));
+  return ok([&](json::Writer& out) {
+    out.key("namespaces");
+    out.array([&] {
+      for (const auto& name : page.names) out.array([&] { out.string(name); });
+    });
+    page.write_token(out);
+  });
 }
 
 Reply create_namespace(const Call& call) {

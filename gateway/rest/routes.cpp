@@ -3,6 +3,7 @@
 #include <array>
 
 #include "gateway/rest/handlers.h"
+#include "support/text.h"
 
 namespace verglas::rest {
 namespace {
@@ -15,23 +16,46 @@ constexpr auto* properties = "/v1/{prefix}/namespaces/{namespace}/properties";
 constexpr auto* tables = "/v1/{prefix}/namespaces/{namespace}/tables";
 constexpr auto* one_table = "/v1/{prefix}/namespaces/{namespace}/tables/{table}";
 constexpr auto* table_rename = "/v1/{prefix}/tables/rename";
+constexpr auto* table_register = "/v1/{prefix}/namespaces/{namespace}/register";
+constexpr auto* unregister = "/v1/{prefix}/namespaces/{namespace}/tables/{table}/unregister";
+constexpr auto* reports = "/v1/{prefix}/namespaces/{namespace}/tables/{table}/metrics";
+constexpr auto* transactions = "/v1/{prefix}/transactions/commit";
+constexpr auto* views = "/v1/{prefix}/namespaces/{namespace}/views";
+constexpr auto* one_view = "/v1/{prefix}/namespaces/{namespace}/views/{view}";
+constexpr auto* view_rename = "/v1/{prefix}/views/rename";
+constexpr auto* view_register = "/v1/{prefix}/namespaces/{namespace}/register-view";
+
+constexpr bool unlisted = false;
 
 // clang-format off
 constexpr auto table = std::to_array<Route>({
-    {"GET",    "/v1/config",  "get_config",       read,  get_config},
-    {"GET",    namespaces,    "list_namespaces",  read,  list_namespaces},
-    {"POST",   namespaces,    "create_namespace", write, create_namespace},
-    {"GET",    one_namespace, "load_namespace",   read,  load_namespace},
-    {"HEAD",   one_namespace, "namespace_exists", read,  namespace_exists},
-    {"DELETE", one_namespace, "drop_namespace",   write, drop_namespace},
-    {"POST",   properties,    "update_namespace", write, update_namespace},
-    {"GET",    tables,        "list_tables",      read,  list_tables},
-    {"POST",   tables,        "create_table",     write, create_table},
-    {"GET",    one_table,     "load_table",       read,  load_table},
-    {"HEAD",   one_table,     "table_exists",     read,  table_exists},
-    {"POST",   one_table,     "commit_table",     write, commit_table},
-    {"DELETE", one_table,     "drop_table",       write, drop_table},
-    {"POST",   table_rename,  "rename_table",     write, rename_table},
+    {"GET",    "/v1/config",   "get_config",         read,  get_config, unlisted},
+    {"GET",    namespaces,     "list_namespaces",    read,  list_namespaces},
+    {"POST",   namespaces,     "create_namespace",   write, create_namespace},
+    {"GET",    one_namespace,  "load_namespace",     read,  load_namespace},
+    {"HEAD",   one_namespace,  "namespace_exists",   read,  namespace_exists},
+    {"DELETE", one_namespace,  "drop_namespace",     write, drop_namespace},
+    {"POST",   properties,     "update_namespace",   write, update_namespace},
+    {"GET",    tables,         "list_tables",        read,  list_names},
+    {"POST",   tables,         "create_table",       write, create_table},
+    {"POST",   table_register, "register_table",     write, register_table},
+    {"GET",    one_table,      "load_table",         read,  load_table},
+    {"HEAD",   one_table,      "table_exists",       read,  name_exists},
+    {"POST",   one_table,      "commit_table",       write, commit_table},
+    {"DELETE", one_table,      "drop_table",         write, drop_table},
+    {"POST",   unregister,     "unregister_table",   write, unregister_table},
+    {"POST",   reports,        "report_metrics",     read,  report_metrics},
+    {"POST",   table_rename,   "rename_table",       write, rename},
+    {"GET",    views,          "list_views",         read,  list_names},
+    {"POST",   views,          "create_view",        write, create_view},
+    {"POST",   view_register,  "register_view",      write, register_view},
+    {"GET",    one_view,       "load_view",          read,  load_view},
+    {"HEAD",   one_view,       "view_exists",        read,  name_exists},
+    {"POST",   one_view,       "commit_view",        write, commit_view},
+    {"DELETE", one_view,       "drop_view",          write, drop_view},
+    {"POST",   view_rename,    "rename_view",        write, rename},
+    // To list it would promise commits across several tables.
+    {"POST",   transactions,   "commit_transaction", write, commit_transaction, unlisted},
 });
 // clang-format on
 
@@ -67,8 +91,9 @@ Match match_route(std::string_view method, std::span<const std::string> segments
   fits(match.route->path, segments, [&](std::string_view placeholder, const std::string& segment) {
     if (placeholder == "{prefix}") match.prefix = segment;
     if (placeholder == "{namespace}") match.subject.space = parse_namespace(segment);
-    if (placeholder == "{table}") match.subject.name = segment;
+    if (placeholder == "{table}" || placeholder == "{view}") match.subject.name = segment;
   });
+  if (text::contains(match.route->path, "/views")) match.subject.kind = catalog::Kind::view;
   return match;
 }
 

@@ -17,6 +17,7 @@ struct Route {
   std::string_view name;
   Effect effect;
   Reply (*handle)(const Call&);
+  bool advertised = true;
 
   bool has_prefix() const { return path.starts_with("/v1/{prefix}/"); }
 };

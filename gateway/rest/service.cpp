@@ -1,5 +1,6 @@
 #include "gateway/rest/service.h"
 
+#include "gateway/http/negotiation.h"
 #include "gateway/http/target.h"
 #include "gateway/rest/errors.h"
 #include "gateway/rest/request_record.h"
@@ -22,7 +23,7 @@ void answer(http::Exchange& exchange, RequestRecord& record, http::Response resp
             std::string_view error) {
   const auto status = response.status;
   if (exchange.answer(std::move(response))) return record.add(exchange.request(), status, error);
-  log::warning("a request ended after its client was told that it had timed out",
+  log::warning("a request ended after its timeout had answered it",
                {{"status", std::int64_t{status}}, {"error", error}});
 }
 
@@ -39,6 +40,7 @@ struct Service::Job {
 
   /// For a handler that has not returned, or that threw. A write may then be anywhere.
   void give_up(Fault fault_of_read, std::string_view why) const {
+    if (*call.only_tidying_up) return answer(*exchange, record, no_content(), "");
     if (route.effect == Effect::read) return fail({.fault = fault_of_read, .message = std::string(why)});
     fail({.fault = Fault::outcome_unknown,
           .message =
@@ -53,6 +55,7 @@ struct Service::Job {
     try {
       auto reply = route.handle(call);
       if (!reply) return fail(reply.error());
+      http::compress_for(call.request, *reply);
       answer(*exchange, record, std::move(*reply), "");
     } catch (const std::exception& error) {
       log::error("a handler threw", {{"error", error.what()}});

@@ -1,84 +1,101 @@
+#include "gateway/http/negotiation.h"
+#include "gateway/rest/bodies.h"
 #include "gateway/rest/handlers.h"
-#include "translation/catalog/tables.h"
+#include "support/digest.h"
+#include "support/text.h"
+#include "translation/catalog/commit.h"
+#include "translation/catalog/drop.h"
+#include "translation/catalog/lookup.h"
+#include "translation/catalog/purge.h"
+#include "translation/catalog/registration.h"
 
 namespace verglas::rest {
 namespace {
 
-catalog::Identifier read_identifier(json::Value value) {
-  json::Object in(value);
-  catalog::Identifier id;
-  in.required("namespace", id.space.levels);
-  in.required("name", id.name);
-  return id;
-}
+using CommitRequest = Addressed<iceberg::Commit>;
 
-struct RenameRequest {
-  catalog::Identifier source;
-  catalog::Identifier destination;
+struct TransactionRequest {
+  std::vector<CommitRequest> changes;
 
-  friend void decode(json::Value value, RenameRequest& request) {
-    json::Object in(value);
-    request.source = read_identifier(in.at("source"));
-    request.destination = read_identifier(in.at("destination"));
+  friend void decode(json::Value value, TransactionRequest& request) {
+    json::Object(value).required("table-changes", request.changes);
   }
 };
 
-http::Response describe(const catalog::Table& table) {
-  return ok([&](json::Writer& out) {
-    if (!table.file.empty()) out.member("metadata-location", table.file);
-    out.member("metadata", table.metadata);
-  });
+/// Weak, because the body may be compressed. A registered file's name may have been used before.
+std::string etag_of(const catalog::Table& table, std::string_view snapshots) {
+  const auto version =
+      fmt::format("{} {} {}", table.metadata.uuid, table.metadata.last_updated_ms, table.file);
+  return fmt::format("W/\"{}-{}\"", sha256_hex(version).substr(0, 32), snapshots);
+}
+
+http::Response tagged(const catalog::Table& table, std::string_view snapshots = "all") {
+  auto response = describe(table);
+  // Java finds the header only in this spelling.
+  if (!table.file.empty()) response.headers.emplace_back("ETag", etag_of(table, snapshots));
+  return response;
 }
 
 }  // namespace
 
-Reply list_tables(const Call& call) {
-  const auto names = TRY(catalog::list_tables(call.catalog, call.subject.space));
-  return ok([&](json::Writer& out) {
-    out.key("identifiers");
-    out.array([&] {
-      for (const auto& name : names) {
-        out.object([&] {
-          out.member("namespace", call.subject.space.levels);
-          out.member("name", name);
-        });
-      }
-    });
-  });
-}
-
 Reply create_table(const Call& call) {
   auto request = TRY(call.body<iceberg::NewTable>());
-  return describe(
+  return tagged(
       TRY(catalog::create_table(call.catalog, call.subject.space, std::move(request), call.deadline)));
 }
 
-Reply load_table(const Call& call) { return describe(TRY(catalog::load_table(call.catalog, call.subject))); }
+Reply register_table(const Call& call) {
+  const auto request = TRY(call.body<RegisterRequest>());
+  const catalog::Identifier id{.space = call.subject.space, .name = request.name};
+  return tagged(
+      TRY(catalog::register_table(call.catalog, id, request.file, request.overwrite, call.deadline)));
+}
 
-Reply table_exists(const Call& call) {
-  TRY(catalog::find_entry(call.catalog, call.subject));
-  return no_content();
+Reply load_table(const Call& call) {
+  const auto snapshots = text::lower(lookup(call.query, "snapshots").value_or("all"));
+  if (snapshots != "all" && snapshots != "refs") {
+    return invalid("The query parameter snapshots must be all or refs, not \"{}\"", snapshots);
+  }
+  auto table = TRY(catalog::load_table(call.catalog, call.subject));
+  if (auto etag = etag_of(table, snapshots); http::client_has(call.request, etag)) {
+    return http::Response{.status = 304, .headers = {{"ETag", std::move(etag)}}};
+  }
+  if (snapshots == "refs") table.metadata.hide_unreferenced_snapshots();
+  return tagged(table, snapshots);
 }
 
 Reply commit_table(const Call& call) {
-  const auto commit = TRY(call.body<iceberg::Commit>());
-  return describe(TRY(catalog::commit_table(call.catalog, call.subject, commit, call.deadline)));
+  const auto request = TRY(call.body<CommitRequest>());
+  TRY(check_addressee(call, request.id));
+  return tagged(TRY(catalog::commit_table(call.catalog, call.subject, request.commit, call.deadline)));
+}
+
+Reply commit_transaction(const Call& call) {
+  const auto changes = TRY(call.body<TransactionRequest>()).changes;
+  if (changes.size() != 1) {
+    return invalid(
+        "table-changes must hold exactly one change, not {}: a Hive Metastore cannot change several tables "
+        "atomically",
+        changes.size());
+  }
+  const auto& [id, commit] = changes.front();
+  if (!id) return invalid("Invalid request body: table-changes[0]: the field \"identifier\" is missing");
+  TRY(catalog::commit_table(call.catalog, *id, commit, call.deadline));
+  return no_content();
 }
 
 Reply drop_table(const Call& call) {
-  if (TRY(call.flag("purgeRequested"))) {
-    TRY(catalog::find_entry(call.catalog, call.subject));
-    return fail(Fault::unsupported,
-                "purgeRequested is not supported; without it the table is dropped and its files are kept");
+  if (!TRY(call.flag("purgeRequested"))) {
+    TRY(catalog::drop_table(call.catalog, call.subject, call.deadline));
+  } else if (const auto last = TRY(catalog::drop_for_purge(call.catalog, call.subject, call.deadline))) {
+    *call.only_tidying_up = true;
+    catalog::purge(call.catalog, *last, call.deadline.stop());
   }
-  TRY(catalog::drop_table(call.catalog, call.subject, call.deadline));
   return no_content();
 }
 
-Reply rename_table(const Call& call) {
-  const auto request = TRY(call.body<RenameRequest>());
-  TRY(catalog::rename_table(call.catalog, request.source, request.destination, call.deadline));
-  return no_content();
+Reply unregister_table(const Call& call) {
+  return describe(TRY(catalog::unregister_table(call.catalog, call.subject, call.deadline)));
 }
 
 }  // namespace verglas::rest

@@ -8,16 +8,13 @@ import rattler
 
 from env.cache import CACHE, install_once
 
-_PACKAGES = Path(__file__).with_name("conda-packages.txt")
+
+def conda_prefix(name: str, pins: Path) -> Path:
+    """The folder in which the packages that the file `pins` lists are installed."""
+    return install_once(name, [pins], lambda prefix: asyncio.run(_install(pins.read_text().split(), prefix)))
 
 
-def conda_program(name: str) -> Path:
-    """The path of a program that one of the packages in conda-packages.txt provides."""
-    return install_once("conda", [_PACKAGES], lambda prefix: asyncio.run(_install(prefix))) / "bin" / name
-
-
-async def _install(prefix: Path) -> None:
-    packages = _PACKAGES.read_text().split()
+async def _install(packages: list[str], prefix: Path) -> None:
     print(f"Fetching {', '.join(packages)} from conda-forge", file=sys.stderr)
     downloads = CACHE / "conda-downloads"
     records = await rattler.solve(

@@ -6,7 +6,7 @@ from typing import Any, Self
 import boto3
 from botocore.config import Config
 
-from env.conda import conda_program
+from env.conda import conda_prefix
 from env.reserved_port import reserve_port
 from env.server_process import ServerProcess
 
@@ -63,7 +63,7 @@ class ObjectStore:
             "MINIO_CALLHOME_ENABLE": "off",
             "MINIO_CI_CD": "on",  # less memory, and no complaint about sharing the system's disk
         }
-        minio = conda_program("minio")
+        minio = conda_prefix("minio", Path(__file__).with_name("minio.txt")) / "bin" / "minio"
         with reserve_port(self.port) as reservation:  # MinIO refuses port 0.
             self.port = reservation.getsockname()[1]
             options = ["--address", f"127.0.0.1:{self.port}", "--certs-dir", "certs"]

@@ -7,6 +7,7 @@ from env.gateway import Gateway
 from env.metastore import Metastore
 from env.object_store import ObjectStore
 from env.thrift_proxy import ThriftProxy
+from flaky_store import FlakyStore
 
 pytest.register_assert_rewrite("rest_client", "hive_side")
 
@@ -104,3 +105,15 @@ def any_db(request, rest, store, new_name):
     if request.param == "file":
         return rest.create_namespace(name)
     return rest.create_namespace(name, location=f"{request.param}://{store.bucket}/warehouse/{name}.db")
+
+
+@pytest.fixture
+def s3_db(rest, store, new_name):
+    name = new_name()
+    return rest.create_namespace(name, location=f"s3://{store.bucket}/warehouse/{name}.db")
+
+
+@pytest.fixture
+def flaky_store(store):
+    with FlakyStore(store) as server:
+        yield server

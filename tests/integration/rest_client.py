@@ -54,6 +54,25 @@ def append(metadata, rows=1):
     ]
 
 
+def view_version(schema_id=-1, **queries):
+    return {
+        "version-id": 1,
+        "timestamp-ms": int(time.time() * 1000),
+        "schema-id": schema_id,
+        "summary": {"engine-name": "test"},
+        "default-namespace": [],
+        "representations": [{"type": "sql", "sql": sql, "dialect": name} for name, sql in queries.items()],
+    }
+
+
+def set_query(schema=SCHEMA, **queries):
+    return [
+        {"action": "add-schema", "schema": schema},
+        {"action": "add-view-version", "view-version": view_version(**queries)},
+        {"action": "set-current-view-version", "view-version-id": -1},
+    ]
+
+
 def renaming(source, destination):
     def identifier(name):
         namespace, table = name.split(".")
@@ -134,6 +153,36 @@ class Rest:
 
     def tables(self, db):
         return [table["name"] for table in ok(self.send("GET", f"namespaces/{db}/tables"))["identifiers"]]
+
+    def try_register(self, db, file, name="t", **more):
+        return self.send(
+            "POST", f"namespaces/{db}/register", {"name": name, "metadata-location": file, **more}
+        )
+
+    def purge(self, db, name="t"):
+        ok(self.send("DELETE", f"namespaces/{db}/tables/{name}?purgeRequested=True"), 204)
+
+    def try_create_view(self, db, name="v", **more):
+        body = {
+            "name": name,
+            "schema": SCHEMA,
+            "view-version": view_version(spark="SELECT 1"),
+            "properties": {},
+        }
+        return self.send("POST", f"namespaces/{db}/views", body | more)
+
+    def create_view(self, *args, **more):
+        return ok(self.try_create_view(*args, **more))
+
+    def try_load_view(self, db, name="v"):
+        return self.send("GET", f"namespaces/{db}/views/{name}")
+
+    def try_commit_view(self, db, *updates, name="v", requirements=()):
+        body = {"requirements": list(requirements), "updates": list(updates)}
+        return self.send("POST", f"namespaces/{db}/views/{name}", body)
+
+    def views(self, db):
+        return [view["name"] for view in ok(self.send("GET", f"namespaces/{db}/views"))["identifiers"]]
 
     def pyiceberg(self, **properties):
         return RestCatalog("rest", uri=self.gateway.url, **properties)

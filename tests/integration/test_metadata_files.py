@@ -1,4 +1,4 @@
-"""Metadata files that others wrote. Apache Iceberg's public test files are read in place, if present."""
+"""Metadata files that others wrote."""
 
 import gzip
 import json
@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from public_files import public_metadata
 from rest_client import append, local_path, refused, set_properties
-
-FOLDER = Path(__file__).parents[3] / "shared" / "metadata-files"
 
 ACCEPTED = [
     "TableMetadataV1Valid.json",
@@ -46,16 +45,10 @@ def table_from(hive, db):
     return register
 
 
-def public_file(name):
-    if not FOLDER.is_dir():
-        pytest.skip("the public metadata files are not beside the checkout")
-    return (FOLDER / name).read_bytes()
-
-
 @pytest.mark.parametrize("name", ACCEPTED)
 def test_valid_files_load_and_take_a_commit(rest, db, table_from, name):
-    original = json.loads(public_file(name))
-    file = table_from(public_file(name))
+    original = json.loads(public_metadata(name))
+    file = table_from(public_metadata(name))
 
     loaded = rest.load(db)["metadata"]
     for key in ("format-version", "table-uuid", "location", "last-column-id", "last-updated-ms"):
@@ -75,7 +68,7 @@ def test_valid_files_load_and_take_a_commit(rest, db, table_from, name):
 
 @pytest.mark.parametrize(("name", "reason"), REFUSED.items())
 def test_invalid_files_are_refused_with_the_reason(rest, hive, db, table_from, name, reason):
-    file = table_from(public_file(name))
+    file = table_from(public_metadata(name))
     assert reason in refused(rest.try_load(db), 400, "ValidationException")
     assert reason in refused(rest.try_commit(db, set_properties(a="b")), 400)
     assert hive.pointer(db) == str(file)

@@ -1,7 +1,6 @@
 """The gateway as its operator sees it: the command line, the configuration, health, metrics and logs."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
@@ -9,9 +8,8 @@ import yaml
 from env.gateway import gateway_binary
 from env.reserved_port import reserve_port
 from env.thrift_proxy import lose_reply
+from public_files import OPENAPI_FILE, required
 from rest_client import eventually, local_path, ok, refused, set_properties
-
-ROOT = Path(__file__).parents[2]
 
 
 def run(*arguments):
@@ -116,16 +114,15 @@ def test_config_hands_out_the_operators_settings(start_gateway, settings, db):
 
 def test_every_advertised_endpoint_is_served_and_in_the_spec(rest):
     endpoints = [each.split() for each in ok(rest.send("GET", "config"))["endpoints"]]
-    assert len(endpoints) == 13
+    assert len(endpoints) == 24
     for method, path in endpoints:
         before = rest.gateway.metric("verglas_requests_total", route="none")
-        rest.send(method, path.format(prefix="lake", namespace="absent", table="t").removeprefix("/v1/"))
+        rest.send(
+            method, path.format(prefix="lake", namespace="absent", table="t", view="v").removeprefix("/v1/")
+        )
         assert rest.gateway.metric("verglas_requests_total", route="none") == before
 
-    spec = ROOT.parent / "shared" / "spec" / "rest-catalog-open-api.yaml"
-    if not spec.exists():
-        pytest.skip("the protocol's OpenAPI file is not beside the checkout")
-    paths = yaml.safe_load(spec.read_text())["paths"]
+    paths = yaml.safe_load(required(OPENAPI_FILE).read_text())["paths"]
     assert all(method.lower() in paths[path] for method, path in endpoints)
 
 

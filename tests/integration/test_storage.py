@@ -1,55 +1,11 @@
-import http.client
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 from rest_client import local_path, refused, set_properties
 
 
-@pytest.fixture
-def s3_db(rest, store, new_name):
-    name = new_name()
-    return rest.create_namespace(name, location=f"s3://{store.bucket}/warehouse/{name}.db")
-
-
 def keys_in(store, prefix):
     listing = store.client().list_objects_v2(Bucket=store.bucket, Prefix=prefix)
     return [each["Key"] for each in listing.get("Contents", [])]
-
-
-@pytest.fixture
-def flaky_store(store):
-    """Before the real store. Answers with `.faults` (a status, or None to hang up) until they run out."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def relay(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            upstream = http.client.HTTPConnection("127.0.0.1", store.port)
-            upstream.request(self.command, self.path, body, dict(self.headers))
-            response = upstream.getresponse()
-            status, content = response.status, response.read()
-            upstream.close()
-            if faults := server.faults.get(self.command):
-                status, content = faults.pop(0), b"<Error><Code>SlowDown</Code></Error>"
-            if status:
-                self.send_response_only(status)
-                self.send_header("Content-Length", str(len(content)))
-                self.end_headers()
-                self.wfile.write(content)
-
-        do_GET = do_PUT = do_DELETE = relay
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.faults = {}
-        server.settings = {
-            "endpoint": f"http://127.0.0.1:{server.server_port}",
-            "access_key_id": store.access_key,
-            "secret_access_key": store.secret_key,
-        }
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_no_location_outside_the_setting_is_touched(rest, hive, store, db, tmp_path, new_name):

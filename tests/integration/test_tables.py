@@ -3,13 +3,15 @@ import re
 import pytest
 
 from rest_client import (
-    SCHEMA,
     append,
+    field,
     local_path,
     metadata_files,
     ok,
     refused,
     set_properties,
+    set_schema,
+    struct,
 )
 
 
@@ -151,7 +153,6 @@ def test_drop_keeps_every_file(rest, db):
     table = rest.create(db, properties={"gc.enabled": "true"})
     path = f"namespaces/{db}/tables/t"
     assert "true or false" in refused(rest.send("DELETE", f"{path}?purgeRequested=maybe"), 400)
-    assert "not supported" in refused(rest.send("DELETE", f"{path}?purgeRequested=True"), 406)
     assert rest.tables(db) == ["t"]
 
     ok(rest.send("DELETE", f"{path}?purgeRequested=False"), 204)
@@ -160,8 +161,62 @@ def test_drop_keeps_every_file(rest, db):
     refused(rest.send("DELETE", path), 404, "NoSuchTableException")
 
 
-def test_a_staged_create_stores_nothing(rest, db):
-    staged = rest.create(db, schema=SCHEMA, **{"stage-create": True})
+def test_a_staged_create_stores_nothing_and_commits_on_another_replica(
+    rest, start_gateway, settings, hive, db
+):
+    staged = rest.create(db, **{"stage-create": True})
+    metadata = staged["metadata"]
     assert "metadata-location" not in staged
-    assert not local_path(staged["metadata"]["location"]).exists()
-    assert rest.tables(db) == []
+    assert not local_path(metadata["location"]).exists()
+    assert hive.call("get_all_tables", db) == []
+
+    updates = [
+        {"action": "assign-uuid", "uuid": metadata["table-uuid"]},
+        *set_schema(metadata["schemas"][0]),
+        {"action": "add-spec", "spec": metadata["partition-specs"][0]},
+        {"action": "set-default-spec", "spec-id": -1},
+        {"action": "add-sort-order", "sort-order": metadata["sort-orders"][0]},
+        {"action": "set-default-sort-order", "sort-order-id": -1},
+        {"action": "set-location", "location": metadata["location"]},
+        *append(metadata),
+    ]
+    committed = start_gateway(settings()).commit(db, *updates, requirements=[{"type": "assert-create"}])
+    assert rest.load(db) == committed
+    assert committed["metadata"]["table-uuid"] == metadata["table-uuid"]
+
+
+def change(db, name, **properties):
+    identifier = {"namespace": [db], "name": name}
+    return {"identifier": identifier, "requirements": [], "updates": [set_properties(**properties)]}
+
+
+def test_a_transaction_changes_one_table_or_none(rest, db):
+    tables = {name: rest.create(db, name) for name in ("t", "u")}
+    for changes in (
+        [],
+        [change(db, "t", a="b"), change(db, "u", a="b")],
+        [{"requirements": [], "updates": []}],
+    ):
+        assert "table-changes" in refused(
+            rest.send("POST", "transactions/commit", {"table-changes": changes}), 400
+        )
+    assert {name: rest.load(db, name) for name in tables} == tables
+
+    ok(rest.send("POST", "transactions/commit", {"table-changes": [change(db, "t", a="b")]}), 204)
+    assert rest.load(db)["metadata"]["properties"]["a"] == "b"
+    assert not any("transactions" in each for each in ok(rest.send("GET", "config"))["endpoints"])
+
+
+def test_a_commit_that_names_another_table_is_refused(rest, db):
+    table = rest.create(db)
+    assert f"{db}.u" in refused(rest.send("POST", f"namespaces/{db}/tables/t", change(db, "u", a="b")), 400)
+    assert rest.load(db) == table
+
+
+def test_zoned_timestamps_and_odd_nested_names_block_no_later_commit(rest, hive, db):
+    rest.create(
+        db, schema=struct(field(1, "at", "timestamptz"), field(2, "s", struct(field(3, "a-b", "int"))))
+    )
+    table = rest.commit(db, *append(rest.commit(db, set_properties(a="b"))["metadata"]))
+    assert hive.pointer(db) == table["metadata-location"]
+    assert hive.columns(db) == [("at", "timestamp"), ("s", "struct<a_b:int>")]

@@ -77,6 +77,18 @@ Result<void> Catalog::check_location(std::string_view uri) {
   return {};
 }
 
+Properties Catalog::with_operator_properties(std::string_view kind, Properties properties) const {
+  const auto default_prefix = fmt::format("{}-default.", kind);
+  const auto override_prefix = fmt::format("{}-override.", kind);
+  auto handed_out = settings.clients.overrides;
+  handed_out.insert(settings.clients.defaults.begin(), settings.clients.defaults.end());
+  for (const auto& [key, value] : handed_out) {
+    if (key.starts_with(default_prefix)) properties.emplace(key.substr(default_prefix.size()), value);
+    if (key.starts_with(override_prefix)) properties[key.substr(override_prefix.size())] = value;
+  }
+  return properties;
+}
+
 Result<void> Catalog::check_metastore() {
   if (!metastore.answered_within(std::chrono::seconds(1))) TRY(metastore.get_database(default_database));
   return {};

@@ -29,6 +29,10 @@ class Catalog {
   /// Fails unless a client may have the gateway or the metastore use `uri`.
   Result<void> check_location(std::string_view uri);
 
+  /// With the operator's `KIND-default.` and `KIND-override.` settings. Java clients apply those from
+  /// `/v1/config` themselves, and this gives every client the same result.
+  Properties with_operator_properties(std::string_view kind, Properties properties) const;
+
   /// Asks the metastore something, unless it has only just answered.
   Result<void> check_metastore();
 

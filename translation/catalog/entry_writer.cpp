@@ -4,7 +4,7 @@
 #include "translation/catalog/metadata_file.h"
 #include "translation/hive/columns.h"
 #include "translation/hive/concession.h"
-#include "translation/hive/table_entry.h"
+#include "translation/hive/entry.h"
 
 namespace verglas::catalog {
 namespace {
@@ -23,25 +23,38 @@ hms::Reply<void> send_conceding(const Catalog& catalog, hms::Table& entry, const
   }
 }
 
-/// The nearest thing to a condition, on a metastore that has none.
+hms::Reply<void> send_alter(Catalog& catalog, const hms::TableName& name, const hms::Table& entry,
+                            const hms::Expected& pointer, hms::Condition condition) {
+  if (condition != hms::Condition::broken) {
+    auto reply = catalog.metastore.alter_table(name, entry, pointer);
+    if (reply || condition != hms::Condition::unknown || !hms::condition_cannot_run(reply.error()))
+      return reply;
+  }
+  return catalog.metastore.alter_table(name, entry, std::nullopt);
+}
+
+/// The metastore takes any columns in place of none.
+Result<void> refill_columns(Catalog& catalog, Guard& guard, const hms::Table& emptied) {
+  const auto file = hive::pointer_of(emptied);
+  auto entry = emptied;
+  const hive::ColumnStyle style{.max_type_size = catalog.settings.entries.max_value_size};
+  if (entry.is_view()) {
+    entry.columns = hive::columns_for(TRY(read_view(catalog, file)).metadata.current_schema(), style);
+  } else {
+    entry.columns = hive::columns_for(TRY(read_table(catalog, file)).metadata.current_schema(), style);
+  }
+  return amend_entry(catalog, guard, emptied, std::move(entry),
+                     [](const hms::Table& present) { return !present.columns.empty(); });
+}
+
+}  // namespace
+
 Result<void> check_pointer(Catalog& catalog, const hms::Table& stored) {
   const auto present = TRY(catalog.metastore.get_table(stored.name));
   if (present && hive::pointer_of(*present) == hive::pointer_of(stored)) return {};
   return fail(Fault::lost_race,
               "The table was modified by a writer that takes no lock, so nothing was changed");
 }
-
-/// The metastore takes any columns in place of none.
-Result<void> refill_columns(Catalog& catalog, Guard& guard, const hms::Table& emptied) {
-  const auto table = TRY(read_table(catalog, hive::pointer_of(emptied)));
-  auto entry = emptied;
-  entry.columns = hive::columns_for(table.metadata.current_schema(),
-                                    {.max_type_size = catalog.settings.entries.max_value_size});
-  return amend_entry(catalog, guard, emptied, std::move(entry),
-                     [](const hms::Table& present) { return !present.columns.empty(); });
-}
-
-}  // namespace
 
 Result<void> create_entry(Catalog& catalog, Guard& guard, hms::Table entry, Write write) {
   write.send = [&] {
@@ -54,7 +67,6 @@ Result<void> alter_entry(Catalog& catalog, Guard& guard, const hms::Table& store
                          Write write) {
   const hms::Expected pointer{.key = std::string(hive::pointer_key), .value = hive::pointer_of(stored)};
   const auto condition = catalog.condition.learn(stored, pointer);
-  const auto expected = condition == hms::Condition::broken ? std::nullopt : std::optional(pointer);
   const bool enforced = condition == hms::Condition::enforced;
   write.applies_once = enforced && hive::pointer_of(entry) != pointer.value;
   if (auto unchanged = enforced ? Result<void>() : check_pointer(catalog, stored); !unchanged) {
@@ -65,7 +77,7 @@ Result<void> alter_entry(Catalog& catalog, Guard& guard, const hms::Table& store
   const bool wants_columns = !entry.columns.empty();
   write.send = [&] {
     return send_conceding(catalog, entry, stored,
-                          [&] { return catalog.metastore.alter_table(stored.name, entry, expected); });
+                          [&] { return send_alter(catalog, stored.name, entry, pointer, condition); });
   };
   TRY(guard.publish(write));
 

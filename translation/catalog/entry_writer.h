@@ -6,6 +6,9 @@
 /// where the metastore refuses them, a poorer copy goes in and the write still succeeds.
 namespace verglas::catalog {
 
+/// Fails with `lost_race` if the pointer has moved: the nearest thing to a condition, where there is none.
+Result<void> check_pointer(Catalog& catalog, const hms::Table& stored);
+
 /// In both, `write` brings its `look` and `discard`, and the rest is filled in here.
 Result<void> create_entry(Catalog& catalog, Guard& guard, hms::Table entry, Write write);
 

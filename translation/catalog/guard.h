@@ -49,6 +49,18 @@ class Guard {
 Result<void> exclusively(Catalog& catalog, std::vector<hms::TableName> tables, const Deadline& deadline,
                          const std::function<Result<void>(Guard&)>& attempt);
 
+/// The same, for an attempt that yields a value.
+template <class T>
+Result<T> exclusively(Catalog& catalog, const hms::TableName& table, const Deadline& deadline,
+                      const std::function<Result<T>(Guard&)>& attempt) {
+  T value;
+  TRY(exclusively(catalog, {table}, deadline, [&](Guard& guard) -> Result<void> {
+    value = TRY(attempt(guard));
+    return {};
+  }));
+  return value;
+}
+
 /// The error for a write which the metastore turned down, or whose reply never came.
 Error error_for(const hms::Failure& failure);
 

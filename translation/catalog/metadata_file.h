@@ -3,26 +3,36 @@
 #include <string>
 
 #include "translation/catalog/catalog.h"
-#include "translation/catalog/guard.h"
 #include "translation/iceberg/table_metadata.h"
+#include "translation/iceberg/view_metadata.h"
 
+/// `Metadata` is a table's or a view's throughout.
 namespace verglas::catalog {
 
-struct Table {
+template <class Metadata>
+struct Stored {
   std::string file;  ///< Empty for a staged table.
-  iceberg::TableMetadata metadata;
+  Metadata metadata;
 };
 
-Result<Table> read_table(Catalog& catalog, const std::string& file);
+using Table = Stored<iceberg::TableMetadata>;
+using View = Stored<iceberg::ViewMetadata>;
 
-/// Writes `metadata` durably, under a name never used before. `previous_file` is empty for a new table.
-Result<Table> write_table(Catalog& catalog, iceberg::TableMetadata metadata, std::string_view previous_file);
+template <class Metadata>
+Result<Stored<Metadata>> read_metadata(Catalog& catalog, const std::string& file);
+
+inline Result<Table> read_table(Catalog& catalog, const std::string& file) {
+  return read_metadata<iceberg::TableMetadata>(catalog, file);
+}
+inline Result<View> read_view(Catalog& catalog, const std::string& file) {
+  return read_metadata<iceberg::ViewMetadata>(catalog, file);
+}
+
+/// Writes durably, under a name never used before. `previous_file` is empty for a first file.
+template <class Metadata>
+Result<Stored<Metadata>> write_metadata(Catalog& catalog, Metadata metadata, std::string_view previous_file);
 
 /// Deletes a file that nothing refers to. A failure is only logged.
 void discard_file(Catalog& catalog, const std::string& file);
-
-/// Whether `file` is `current` or one of its predecessors, going back no further than `base`, from which
-/// `file` was made. Answers `landed`, `superseded` or `unclear`.
-Sight find_in_history(Catalog& catalog, std::string current, std::string_view file, std::string_view base);
 
 }  // namespace verglas::catalog

@@ -35,8 +35,9 @@ Error no_such(const Namespace& space) {
   return {.fault = Fault::no_such_namespace, .message = "Namespace does not exist: " + space.text()};
 }
 
-Error no_such(const Identifier& table) {
-  return {.fault = Fault::no_such_table, .message = "Table does not exist: " + table.text()};
+Error no_such(const Identifier& id) {
+  return {.fault = id.kind == Kind::table ? Fault::no_such_table : Fault::no_such_view,
+          .message = fmt::format("{} does not exist: {}", title_of(id.kind), id.text())};
 }
 
 Result<std::string> stored_name(const Namespace& space) {
@@ -44,10 +45,10 @@ Result<std::string> stored_name(const Namespace& space) {
   return text::lower(space.levels.front());
 }
 
-Result<hms::TableName> stored_name(const Identifier& table) {
-  const auto database = stored_name(table.space);
-  if (!database || !could_be_stored(table.name)) return fail(no_such(table));
-  return hms::TableName{.database = *database, .table = text::lower(table.name)};
+Result<hms::TableName> stored_name(const Identifier& id) {
+  const auto database = stored_name(id.space);
+  if (!database || !could_be_stored(id.name)) return fail(no_such(id));
+  return hms::TableName{.database = *database, .table = text::lower(id.name)};
 }
 
 Result<std::string> new_name(const Namespace& space) {
@@ -58,9 +59,9 @@ Result<std::string> new_name(const Namespace& space) {
   return new_name(space.levels.front(), "namespace");
 }
 
-Result<hms::TableName> new_name(const Identifier& table) {
-  const auto name = TRY(new_name(table.name, "table"));
-  const auto database = TRY(stored_name(table.space));
+Result<hms::TableName> new_name(const Identifier& id) {
+  const auto name = TRY(new_name(id.name, text::lower(title_of(id.kind))));
+  const auto database = TRY(stored_name(id.space));
   return hms::TableName{.database = database, .table = name};
 }
 

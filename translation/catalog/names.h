@@ -15,24 +15,31 @@ struct Namespace {
   std::string text() const;
 };
 
-/// Likewise.
+/// Tables and views share one set of names.
+enum class Kind : std::uint8_t { table, view };
+
+/// `Table` or `View`, to start a message.
+constexpr std::string_view title_of(Kind kind) { return kind == Kind::table ? "Table" : "View"; }
+
+/// Also as the request spelt it.
 struct Identifier {
   Namespace space;
   std::string name;
+  Kind kind = Kind::table;
 
   std::string text() const { return space.text() + "." + name; }
 };
 
 Error no_such(const Namespace& space);
-Error no_such(const Identifier& table);
+Error no_such(const Identifier& id);
 
 /// The metastore's name for something that may exist. A name that it could not hold, or might read as
 /// another, is simply missing: Java asks for `db.t.files` as a table before it tries `db.t`.
 Result<std::string> stored_name(const Namespace& space);
-Result<hms::TableName> stored_name(const Identifier& table);
+Result<hms::TableName> stored_name(const Identifier& id);
 
 /// The metastore's name for something new. Stricter, so that every version and every engine can use it.
 Result<std::string> new_name(const Namespace& space);
-Result<hms::TableName> new_name(const Identifier& table);
+Result<hms::TableName> new_name(const Identifier& id);
 
 }  // namespace verglas::catalog

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "support/text.h"
-#include "translation/hive/table_entry.h"
+#include "translation/hive/entry.h"
 
 namespace verglas::hive {
 namespace {
@@ -21,13 +21,17 @@ bool is_plain_column(const hms::Column& column) {
 /// The refusal does not say which value was at fault, so all go that could have been. False if there are
 /// none.
 bool drop_doubtful_values(hms::Table& entry, const hms::Table& stored) {
-  const auto dropped = std::erase_if(entry.parameters, [&](const auto& parameter) {
+  auto dropped = std::erase_if(entry.parameters, [&](const auto& parameter) {
     const auto& [key, value] = parameter;
     if (key == pointer_key || key == previous_pointer_key || lookup(stored.parameters, key) == value) {
       return false;
     }
     return !is_plain(key, 256) || !is_plain(value, 4000);
   });
+  if (entry.new_view_text && !is_plain(*entry.new_view_text, 4000)) {
+    entry.new_view_text = "-- The query is in the view's metadata file.";
+    ++dropped;
+  }
   if (entry.columns.empty() || entry.columns == stored.columns ||
       std::ranges::all_of(entry.columns, is_plain_column)) {
     return dropped > 0;

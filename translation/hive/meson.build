@@ -4,8 +4,11 @@ hive = declare_dependency(
     'hive',
     'columns.cpp',
     'concession.cpp',
+    'entry.cpp',
+    'mirror.cpp',
     'namespace_entry.cpp',
     'table_entry.cpp',
+    'view_entry.cpp',
     dependencies: [iceberg, boost],
   ),
 )

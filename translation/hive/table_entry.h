@@ -2,22 +2,11 @@
 
 #include <string>
 
-#include "config/entries.h"
-#include "hms_client/entries.h"
+#include "translation/hive/entry.h"
 #include "translation/iceberg/table_metadata.h"
 
 /// An Iceberg table's entry in the metastore, as Iceberg's Java `HiveCatalog` writes it.
 namespace verglas::hive {
-
-inline constexpr std::string_view pointer_key = "metadata_location";
-inline constexpr std::string_view previous_pointer_key = "previous_metadata_location";
-inline constexpr std::string_view format_key = "table_type";
-
-bool is_iceberg_table(const hms::Table& entry);
-bool is_view(const hms::Table& entry);
-
-/// The current metadata file, or empty.
-std::string pointer_of(const hms::Table& entry);
 
 /// Whether the metastore would move the table's files when it is renamed.
 bool is_managed(const hms::Table& entry);

@@ -14,13 +14,6 @@ bool is_assert_create(const Requirement& requirement) {
   return std::holds_alternative<AssertCreate>(requirement);
 }
 
-Result<void> refuse_if_encrypted(const TableMetadata& table) {
-  if (!table.properties.contains("encryption.key-id")) return {};
-  return invalid(
-      "Encrypted tables (encryption.key-id) cannot be written through this gateway: Java guards them with a "
-      "hash of its own serialisation, which any other writer would break");
-}
-
 Result<TableMetadata> complete(Draft draft, const Moment& moment) {
   auto table = TRY(std::move(draft).finish());
   if (table.uuid.empty()) table.uuid = moment.fresh_uuid;
@@ -49,6 +42,13 @@ int initial_format_version(const std::vector<Update>& updates) {
 }
 
 }  // namespace
+
+Result<void> refuse_if_encrypted(const TableMetadata& table) {
+  if (!table.properties.contains("encryption.key-id")) return {};
+  return invalid(
+      "Encrypted tables (encryption.key-id) cannot be written through this gateway: Java guards them with a "
+      "hash of its own serialisation, which any other writer would break");
+}
 
 bool Commit::creates_table() const { return std::ranges::any_of(requirements, is_assert_create); }
 

@@ -20,6 +20,9 @@ struct Commit {
 
 void decode(json::Value value, Commit& commit);
 
+/// Every write of a table passes this.
+Result<void> refuse_if_encrypted(const TableMetadata& table);
+
 /// What a pure function cannot make for itself.
 struct Moment {
   std::int64_t now_ms;

@@ -1,40 +1,14 @@
 // The updates of a table's schemas, partition specs and sort orders.
 
-#include <limits>
-
 #include "translation/iceberg/default_value.h"
 #include "translation/iceberg/draft.h"
+#include "translation/iceberg/numbering.h"
 
 namespace verglas::iceberg {
 namespace {
 
 /// Each costs time in proportion to the schema, however short the updates that call for it.
 constexpr int most_indexes = 100;
-
-/// The id of an equivalent of `item`, which is added first if there is none. Manifests already carry the id
-/// that their writer predicted, so this numbering has to be Java's.
-template <class Item, class Id = decltype(Item::id)>
-Result<Id> intern(std::vector<Item>& items, Item item, Id first_id, bool& changed) {
-  std::int64_t next = format_as(first_id);
-  for (const auto& known : items) {
-    if (equivalent(known, item)) return known.id;
-    next = std::max(next, std::int64_t{format_as(known.id)} + 1);
-  }
-  if (next > std::numeric_limits<std::int32_t>::max()) return invalid("The table has run out of ids");
-  item.id = Id{static_cast<std::int32_t>(next)};
-  changed = true;
-  return items.emplace_back(std::move(item)).id;
-}
-
-/// The id that an update chooses from `items`.
-template <class Id>
-Result<Id> chosen(std::optional<Id> id, std::optional<Id> last_added, const auto& items,
-                  std::string_view what) {
-  if (!id) id = last_added;
-  if (!id) return invalid("Cannot set last added {0}: no {0} has been added", what);
-  if (find_by_id(items, *id) == nullptr) return invalid("Cannot set unknown {}: {}", what, *id);
-  return *id;
-}
 
 template <class Id>
 Result<void> remove(auto& items, const std::vector<Id>& ids, Id in_use, std::string_view what) {

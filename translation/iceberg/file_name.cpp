@@ -14,18 +14,28 @@ std::int64_t number_after(std::string_view file) {
   return std::int64_t{number.value_or(-1)} + 1;
 }
 
+Result<std::string> next_file(const auto& metadata, std::string_view default_codec,
+                              std::string_view previous_file, std::string_view uuid) {
+  const auto codec = text::lower(lookup(metadata.properties, codec_property).value_or(default_codec));
+  if (codec != "none" && codec != "gzip") {
+    return invalid("The property {} must be none or gzip, not \"{}\"", codec_property, codec);
+  }
+  const auto chosen = lookup(metadata.properties, "write.metadata.path");
+  return fmt::format(
+      "{}{}/{:05}-{}{}.metadata.json", text::without_trailing_slashes(chosen.value_or(metadata.location)),
+      chosen ? "" : "/metadata", number_after(previous_file), uuid, codec == "gzip" ? ".gz" : "");
+}
+
 }  // namespace
 
 Result<std::string> next_metadata_file(const TableMetadata& table, std::string_view previous_file,
                                        std::string_view uuid) {
-  const auto codec = text::lower(lookup(table.properties, codec_property).value_or("none"));
-  if (codec != "none" && codec != "gzip") {
-    return invalid("The table property {} must be none or gzip, not \"{}\"", codec_property, codec);
-  }
-  const auto chosen = lookup(table.properties, "write.metadata.path");
-  return fmt::format(
-      "{}{}/{:05}-{}{}.metadata.json", text::without_trailing_slashes(chosen.value_or(table.location)),
-      chosen ? "" : "/metadata", number_after(previous_file), uuid, codec == "gzip" ? ".gz" : "");
+  return next_file(table, "none", previous_file, uuid);
+}
+
+Result<std::string> next_metadata_file(const ViewMetadata& view, std::string_view previous_file,
+                                       std::string_view uuid) {
+  return next_file(view, "gzip", previous_file, uuid);
 }
 
 }  // namespace verglas::iceberg

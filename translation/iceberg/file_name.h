@@ -5,6 +5,7 @@
 
 #include "support/result.h"
 #include "translation/iceberg/table_metadata.h"
+#include "translation/iceberg/view_metadata.h"
 
 namespace verglas::iceberg {
 
@@ -12,8 +13,17 @@ namespace verglas::iceberg {
 /// `previous_file`, which is empty for a new table. Other libraries parse this shape.
 Result<std::string> next_metadata_file(const TableMetadata& table, std::string_view previous_file,
                                        std::string_view uuid);
+Result<std::string> next_metadata_file(const ViewMetadata& view, std::string_view previous_file,
+                                       std::string_view uuid);
+
+/// Java reads no file of another name.
+inline bool is_metadata_name(std::string_view file) {
+  return file.ends_with(".metadata.json") || file.ends_with(".metadata.json.gz");
+}
 
 /// Readers go by the name.
-inline bool is_gzip_name(std::string_view file) { return file.ends_with(".gz.metadata.json"); }
+inline bool is_gzip_name(std::string_view file) {
+  return file.ends_with(".gz.metadata.json") || file.ends_with(".metadata.json.gz");
+}
 
 }  // namespace verglas::iceberg

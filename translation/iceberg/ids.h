@@ -11,6 +11,7 @@ enum class SchemaId : std::int32_t {};
 enum class SpecId : std::int32_t {};
 enum class SortOrderId : std::int32_t {};
 enum class SnapshotId : std::int64_t {};
+enum class VersionId : std::int32_t {};
 
 /// An id's number. The name is the one that fmt looks for.
 template <class Id>

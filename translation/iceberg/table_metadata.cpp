@@ -1,5 +1,7 @@
 #include "translation/iceberg/table_metadata.h"
 
+#include <set>
+
 #include "support/json_reader.h"
 #include "support/json_writer.h"
 
@@ -86,6 +88,12 @@ std::optional<SnapshotId> TableMetadata::head_of(std::string_view ref) const {
 const Snapshot* TableMetadata::current_snapshot() const {
   const auto current = head_of(main_branch);
   return current ? find_by_id(snapshots, *current) : nullptr;
+}
+
+void TableMetadata::hide_unreferenced_snapshots() {
+  std::set<SnapshotId> referenced;
+  for (const auto& [name, ref] : refs) referenced.insert(ref.snapshot_id);
+  std::erase_if(snapshots, [&](const Snapshot& snapshot) { return !referenced.contains(snapshot.id); });
 }
 
 void decode(json::Value value, TableMetadata& table) {

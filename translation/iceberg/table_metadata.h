@@ -71,6 +71,9 @@ struct TableMetadata {
   /// What a branch or a tag points at. The file's `current-snapshot-id` is that of `main`.
   std::optional<SnapshotId> head_of(std::string_view ref) const;
   const Snapshot* current_snapshot() const;
+
+  /// Leaves only the snapshots that a branch or a tag points at. The result is for showing, not for storing.
+  void hide_unreferenced_snapshots();
 };
 
 /// Takes the legacy forms that Java takes, and fills in what they leave out.

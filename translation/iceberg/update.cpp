@@ -24,14 +24,39 @@ std::optional<Id> id_or_last_added(json::Object& in, std::string_view key) {
   return id == Id{-1} ? std::nullopt : std::optional(id);
 }
 
-Update read_update(json::Value value) {
-  json::Object in(value);
-  const auto action = in.at("action");
-  const auto is = [name = text::lower(action.string())](std::string_view known) { return name == known; };
+auto matcher_for(json::Value action) {
+  return [name = text::lower(action.string())](std::string_view known) { return name == known; };
+}
 
+/// Those that tables and views have in common.
+template <class AnyUpdate>
+AnyUpdate read_common_update(json::Object& in, json::Value action, std::string_view wanted) {
+  const auto is = matcher_for(action);
   if (is("assign-uuid")) return AssignUuid{get<std::string>(in, "uuid")};
   if (is("upgrade-format-version")) return UpgradeFormatVersion{get<int>(in, "format-version")};
   if (is("add-schema")) return AddSchema{get<Schema>(in, "schema")};
+  if (is("set-properties")) return SetProperties{get<Properties>(in, "updates", "updated")};
+  if (is("remove-properties")) {
+    return RemoveProperties{get<std::vector<std::string>>(in, "removals", "removed")};
+  }
+  if (is("set-location")) return SetLocation{get<std::string>(in, "location")};
+  action.reject_as_not(wanted);
+}
+
+ViewUpdate read_view_update(json::Value value) {
+  json::Object in(value);
+  const auto action = in.at("action");
+  const auto is = matcher_for(action);
+  if (is("add-view-version")) return AddViewVersion{get<ViewVersion>(in, "view-version")};
+  if (is("set-current-view-version"))
+    return SetCurrentViewVersion{id_or_last_added<VersionId>(in, "view-version-id")};
+  return read_common_update<ViewUpdate>(in, action, "a view update");
+}
+
+Update read_update(json::Value value) {
+  json::Object in(value);
+  const auto action = in.at("action");
+  const auto is = matcher_for(action);
   if (is("set-current-schema")) return SetCurrentSchema{id_or_last_added<SchemaId>(in, "schema-id")};
   if (is("remove-schemas")) return RemoveSchemas{get<std::vector<SchemaId>>(in, "schema-ids")};
   if (is("add-spec")) return AddSpec{get<PartitionSpec>(in, "spec")};
@@ -53,14 +78,13 @@ Update read_update(json::Value value) {
     return SetPartitionStatistics{get<PartitionStatisticsFile>(in, "partition-statistics")};
   }
   if (is("remove-partition-statistics")) return RemovePartitionStatistics{get<SnapshotId>(in, "snapshot-id")};
-  if (is("set-properties")) return SetProperties{get<Properties>(in, "updates", "updated")};
-  if (is("remove-properties")) {
-    return RemoveProperties{get<std::vector<std::string>>(in, "removals", "removed")};
-  }
-  if (is("set-location")) return SetLocation{get<std::string>(in, "location")};
   if (is("add-encryption-key")) return AddEncryptionKey{get<EncryptionKey>(in, "encryption-key")};
   if (is("remove-encryption-key")) return RemoveEncryptionKey{get<std::string>(in, "key-id")};
-  action.reject_as_not("a table update");
+  return read_common_update<Update>(in, action, "a table update");
+}
+
+void check_count(json::Value list, std::size_t count) {
+  if (count > max_updates) list.reject(fmt::format("a commit may have at most {} updates", max_updates));
 }
 
 }  // namespace
@@ -76,10 +100,16 @@ std::vector<Update> read_updates(json::Value list) {
     } else {
       updates.push_back(std::move(update));
     }
-    if (updates.size() > max_updates) {
-      list.reject(fmt::format("a commit may have at most {} updates", max_updates));
-    }
+    check_count(list, updates.size());
   }
+  return updates;
+}
+
+std::vector<ViewUpdate> read_view_updates(json::Value list) {
+  const auto elements = list.elements();
+  check_count(list, elements.size());
+  std::vector<ViewUpdate> updates;
+  std::ranges::transform(elements, std::back_inserter(updates), read_view_update);
   return updates;
 }
 

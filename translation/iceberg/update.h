@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "translation/iceberg/table_metadata.h"
+#include "translation/iceberg/view_version.h"
 
 namespace verglas::iceberg {
 
@@ -80,6 +81,12 @@ struct AddEncryptionKey {
 struct RemoveEncryptionKey {
   std::string id;
 };
+struct AddViewVersion {
+  ViewVersion version;
+};
+struct SetCurrentViewVersion {
+  std::optional<VersionId> id;
+};
 
 using Update =
     std::variant<AssignUuid, UpgradeFormatVersion, AddSchema, SetCurrentSchema, RemoveSchemas, AddSpec,
@@ -88,10 +95,14 @@ using Update =
                  RemovePartitionStatistics, SetProperties, RemoveProperties, SetLocation, AddEncryptionKey,
                  RemoveEncryptionKey>;
 
+using ViewUpdate = std::variant<AssignUuid, UpgradeFormatVersion, AddSchema, SetProperties, RemoveProperties,
+                                SetLocation, AddViewVersion, SetCurrentViewVersion>;
+
 /// An update can cost time in proportion to the table's history, and runs under the table's lock.
 inline constexpr std::size_t max_updates = 10'000;
 
 /// Java expires snapshots with one `remove-snapshots` each, so a run of those is read, and counted, as one.
 std::vector<Update> read_updates(json::Value list);
+std::vector<ViewUpdate> read_view_updates(json::Value list);
 
 }  // namespace verglas::iceberg

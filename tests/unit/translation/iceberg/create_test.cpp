@@ -115,15 +115,15 @@ TEST_CASE("file names: the number follows the previous file's, or starts again")
                                               {"/t/99999-a.metadata.json", "100000"},
                                               {"/t/2147483647-a.metadata.json", "2147483648"},
                                               {"/7-t/v3.metadata.json", "00000"}}) {
-    CHECK(must(iceberg::next_metadata_file({.location = "/t/"}, previous, "u")) ==
+    CHECK(must(iceberg::next_metadata_file(iceberg::TableMetadata{.location = "/t/"}, previous, "u")) ==
           "/t/metadata/" + number + "-u.metadata.json");
   }
 }
 
 TEST_CASE("file names: properties choose the folder and the codec") {
   const auto name_with = [](const std::string& key, const std::string& value) {
-    return iceberg::next_metadata_file({.location = "/t", .properties = {{"write.metadata." + key, value}}},
-                                       "", "u");
+    return iceberg::next_metadata_file(
+        iceberg::TableMetadata{.location = "/t", .properties = {{"write.metadata." + key, value}}}, "", "u");
   };
   CHECK(must(name_with("path", "/other//")) == "/other/00000-u.metadata.json");
   CHECK(must(name_with("compression-codec", "GZip")) == "/t/metadata/00000-u.gz.metadata.json");

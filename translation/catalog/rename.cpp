@@ -1,9 +1,10 @@
-// The two ways in which a table leaves its name.
+#include "translation/catalog/rename.h"
 
 #include "support/log.h"
 #include "translation/catalog/entry_writer.h"
+#include "translation/catalog/history.h"
+#include "translation/catalog/lookup.h"
 #include "translation/catalog/namespaces.h"
-#include "translation/catalog/tables.h"
 #include "translation/hive/table_entry.h"
 
 namespace verglas::catalog {
@@ -28,7 +29,7 @@ Result<void> rename_under(Guard& guard, Catalog& catalog, const Identifier& from
   TRY(find_database(catalog, to.space));
   if (const auto holder = TRY(catalog.metastore.get_table(target))) {
     return fail(Fault::already_exists, "Cannot rename {} to {}. {} already exists", from.text(), to.text(),
-                hive::is_view(*holder) ? "View" : "Table");
+                title_of(kind_of(*holder)));
   }
   auto stored = TRY(find_entry(catalog, from));
   if (hive::is_managed(stored)) {
@@ -46,34 +47,16 @@ Result<void> rename_under(Guard& guard, Catalog& catalog, const Identifier& from
                      {.look = [&] { return look_for_rename(catalog, stored, target); }});
 }
 
-Result<void> drop_under(Guard& guard, Catalog& catalog, const Identifier& id) {
-  const auto stored = TRY(find_entry(catalog, id));
-  const auto look = [&]() -> hms::Reply<Sight> {
-    const auto present = TRY(catalog.metastore.get_table(stored.name));
-    if (!present) return Sight::landed;
-    return hive::pointer_of(*present) == hive::pointer_of(stored) ? Sight::unchanged : Sight::unclear;
-  };
-  TRY(guard.publish({.send = [&] { return catalog.metastore.drop_table(stored.name); }, .look = look}));
-  // With this line, a table that was dropped by mistake can be registered again.
-  log::info("dropped", {{"table", stored.name.text()}, {"file", hive::pointer_of(stored)}});
-  return {};
-}
-
 }  // namespace
 
-Result<void> rename_table(Catalog& catalog, const Identifier& from, const Identifier& to,
-                          const Deadline& deadline) {
+Result<void> rename(Catalog& catalog, const Identifier& from, const Identifier& to,
+                    const Deadline& deadline) {
   const auto target = TRY(new_name(to));
   const auto source = TRY(stored_name(from));
   TRY(exclusively(catalog, {source, target}, deadline,
                   [&](Guard& guard) { return rename_under(guard, catalog, from, to); }));
   log::info("renamed", {{"table", source.text()}, {"to", target.text()}});
   return {};
-}
-
-Result<void> drop_table(Catalog& catalog, const Identifier& id, const Deadline& deadline) {
-  const auto name = TRY(stored_name(id));
-  return exclusively(catalog, {name}, deadline, [&](Guard& guard) { return drop_under(guard, catalog, id); });
 }
 
 }  // namespace verglas::catalog

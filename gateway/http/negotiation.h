@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gateway/http/service.h"
+
+/// The headers with which a client says what it already has, and what it can take.
+namespace verglas::http {
+
+/// Whether `If-None-Match` lists `etag`.
+bool client_has(const Request& request, std::string_view etag);
+
+/// Compresses a body of some size, if the client accepts gzip. That takes time, so not on an I/O thread.
+void compress_for(const Request& request, Response& response);
+
+}  // namespace verglas::http

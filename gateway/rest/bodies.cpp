@@ -1,0 +1,27 @@
+#include "gateway/rest/bodies.h"
+
+#include "support/text.h"
+
+namespace verglas::rest {
+
+catalog::Identifier read_identifier(json::Value value) {
+  json::Object in(value);
+  catalog::Identifier id;
+  in.required("namespace", id.space.levels);
+  in.required("name", id.name);
+  return id;
+}
+
+void decode(json::Value value, RegisterRequest& request) {
+  json::Object in(value);
+  in.required("name", request.name);
+  in.required("metadata-location", request.file);
+  in.optional("overwrite", request.overwrite);
+}
+
+Result<void> check_addressee(const Call& call, const std::optional<catalog::Identifier>& id) {
+  if (!id || text::equal_ignoring_case(id->name, call.subject.name)) return {};
+  return invalid("The body's identifier names {}, but the URL names {}", id->text(), call.subject.text());
+}
+
+}  // namespace verglas::rest

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "gateway/rest/call.h"
+
+/// The parts of requests and replies that tables and views share.
+namespace verglas::rest {
+
+catalog::Identifier read_identifier(json::Value value);
+
+struct RegisterRequest {
+  std::string name;
+  std::string file;
+  bool overwrite = false;
+};
+
+void decode(json::Value value, RegisterRequest& request);
+
+/// A commit, with the `identifier` that may stand beside its requirements and updates.
+template <class Commit>
+struct Addressed {
+  std::optional<catalog::Identifier> id;
+  Commit commit;
+
+  friend void decode(json::Value value, Addressed& request) {
+    if (const auto id = json::Object(value).find("identifier")) request.id = read_identifier(*id);
+    decode(value, request.commit);
+  }
+};
+
+/// Compares names alone, because older PyIceberg puts the catalog's name into the namespace.
+Result<void> check_addressee(const Call& call, const std::optional<catalog::Identifier>& id);
+
+/// A stored table or view.
+http::Response describe(const auto& stored) {
+  return ok([&](json::Writer& out) {
+    if (!stored.file.empty()) out.member("metadata-location", stored.file);
+    out.member("metadata", stored.metadata);
+    out.member("config", Properties());
+  });
+}
+
+}  // namespace verglas::rest

@@ -1,0 +1,53 @@
+#include "gateway/rest/bodies.h"
+#include "gateway/rest/handlers.h"
+#include "gateway/rest/page.h"
+#include "translation/catalog/lookup.h"
+#include "translation/catalog/rename.h"
+
+namespace verglas::rest {
+namespace {
+
+struct RenameRequest {
+  catalog::Identifier source;
+  catalog::Identifier destination;
+
+  friend void decode(json::Value value, RenameRequest& request) {
+    json::Object in(value);
+    request.source = read_identifier(in.at("source"));
+    request.destination = read_identifier(in.at("destination"));
+  }
+};
+
+}  // namespace
+
+Reply list_names(const Call& call) {
+  const auto& space = call.subject.space;
+  const auto page =
+      TRY(Page::of(TRY(catalog::list_names(call.catalog, space, call.subject.kind)), call.query));
+  return ok([&](json::Writer& out) {
+    out.key("identifiers");
+    out.array([&] {
+      for (const auto& name : page.names) {
+        out.object([&] {
+          out.member("namespace", space.levels);
+          out.member("name", name);
+        });
+      }
+    });
+    page.write_token(out);
+  });
+}
+
+Reply name_exists(const Call& call) {
+  TRY(catalog::find_entry(call.catalog, call.subject));
+  return no_content();
+}
+
+Reply rename(const Call& call) {
+  auto request = TRY(call.body<RenameRequest>());
+  request.source.kind = request.destination.kind = call.subject.kind;
+  TRY(catalog::rename(call.catalog, request.source, request.destination, call.deadline));
+  return no_content();
+}
+
+}  // namespace verglas::rest

@@ -1,0 +1,36 @@
+#include "gateway/rest/bodies.h"
+#include "gateway/rest/handlers.h"
+#include "translation/catalog/commit.h"
+#include "translation/catalog/drop.h"
+#include "translation/catalog/lookup.h"
+#include "translation/catalog/registration.h"
+
+namespace verglas::rest {
+
+Reply create_view(const Call& call) {
+  auto request = TRY(call.body<iceberg::NewView>());
+  return describe(
+      TRY(catalog::create_view(call.catalog, call.subject.space, std::move(request), call.deadline)));
+}
+
+Reply register_view(const Call& call) {
+  const auto request = TRY(call.body<RegisterRequest>());
+  const catalog::Identifier id{
+      .space = call.subject.space, .name = request.name, .kind = catalog::Kind::view};
+  return describe(TRY(catalog::register_view(call.catalog, id, request.file, call.deadline)));
+}
+
+Reply load_view(const Call& call) { return describe(TRY(catalog::load_view(call.catalog, call.subject))); }
+
+Reply commit_view(const Call& call) {
+  const auto request = TRY(call.body<Addressed<iceberg::ViewCommit>>());
+  TRY(check_addressee(call, request.id));
+  return describe(TRY(catalog::commit_view(call.catalog, call.subject, request.commit, call.deadline)));
+}
+
+Reply drop_view(const Call& call) {
+  TRY(catalog::drop_view(call.catalog, call.subject, call.deadline));
+  return no_content();
+}
+
+}  // namespace verglas::rest

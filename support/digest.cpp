@@ -1,0 +1,16 @@
+#include "support/digest.h"
+
+#include <array>
+
+#include <fmt/format.h>
+#include <openssl/sha.h>
+
+namespace verglas {
+
+std::string sha256_hex(std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+}  // namespace verglas

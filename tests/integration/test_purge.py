@@ -1,0 +1,190 @@
+import json
+
+import pyarrow as pa
+import pytest
+
+from rest_client import append, eventually, local_path, metadata_files, ok, refused, set_properties
+
+ROWS = pa.schema([("id", pa.int64())])
+TIDY = {"write.metadata.delete-after-commit.enabled": "true", "write.metadata.previous-versions-max": "2"}
+
+
+@pytest.fixture
+def catalog(rest, store):
+    return rest.pyiceberg(**store.pyiceberg_properties)
+
+
+@pytest.fixture
+def files_under(store):
+    def find(location):
+        if not location.startswith("s3"):
+            return {str(file) for file in local_path(location).rglob("*") if file.is_file()}
+        listing = store.client().list_objects_v2(Bucket=store.bucket, Prefix=location.split("/", 3)[3] + "/")
+        return {each["Key"] for each in listing.get("Contents", []) if not each["Key"].endswith("/")}
+
+    return find
+
+
+def filled(catalog, name, **options):
+    """With a history in which some files are live, and some only in old snapshots."""
+    table = catalog.create_table(name, ROWS, **options)
+    for number in range(3):
+        table.append(pa.table({"id": [number, number + 10]}, schema=ROWS))
+    table.delete("id = 0")
+    return table
+
+
+def ids(catalog, name):
+    return sorted(catalog.load_table(name).scan().to_arrow()["id"].to_pylist())
+
+
+@pytest.mark.parametrize(
+    "properties",
+    [
+        {"format-version": "1"},
+        *({"write.avro.compression-codec": codec} for codec in ("gzip", "zstd", "null")),
+    ],
+    ids=str,
+)
+def test_a_purge_deletes_what_is_reachable_and_no_more(rest, catalog, files_under, any_db, properties):
+    table = filled(catalog, f"{any_db}.t", properties=properties)
+    statistics = f"{table.location()}/metadata/table.stats"
+    for file in (statistics, f"{table.location()}/data/stranger.parquet"):
+        table.io.new_output(file).create().close()
+    file = {"snapshot-id": 1, "statistics-path": statistics, "file-size-in-bytes": 0}
+    rest.commit(any_db, {"action": "set-partition-statistics", "partition-statistics": file})
+
+    catalog.purge_table(f"{any_db}.t")  # PyIceberg sends True, with a capital.
+
+    assert rest.tables(any_db) == []
+    assert [file.rpartition("/")[2] for file in files_under(table.location())] == ["stranger.parquet"]
+
+
+def test_a_plain_drop_keeps_every_file(catalog, files_under, any_db):
+    location = filled(catalog, f"{any_db}.t").location()
+    before = files_under(location)
+    catalog.drop_table(f"{any_db}.t")  # PyIceberg sends False.
+    assert files_under(location) == before != set()
+
+
+def test_without_gc_the_data_files_stay(catalog, files_under, db):
+    location = filled(catalog, f"{db}.t", properties={"gc.enabled": "False"}).location()
+    data = files_under(f"{location}/data")
+    catalog.purge_table(f"{db}.t")
+    assert files_under(location) == data != set()
+
+
+def test_a_table_that_was_renamed_out_of_the_folder_stays_readable(catalog, files_under, any_db):
+    location = filled(catalog, f"{any_db}.a").location()
+    catalog.rename_table(f"{any_db}.a", f"{any_db}.b")
+    of_b = files_under(location)
+    assert filled(catalog, f"{any_db}.a").location() == location
+
+    catalog.purge_table(f"{any_db}.a")
+
+    assert files_under(location) == of_b
+    assert ids(catalog, f"{any_db}.b") == [1, 2, 10, 11, 12]
+
+
+def test_the_files_of_another_table_are_spared(rest, catalog, files_under, any_db):
+    other = filled(catalog, f"{any_db}.t2")
+    before = files_under(other.location())
+    table = catalog.create_table(f"{any_db}.t", ROWS)
+    table.add_files([task.file.file_path for task in other.scan().plan_files()])
+    updates = append(rest.load(any_db)["metadata"])
+    updates[0]["snapshot"]["manifest-list"] = other.current_snapshot().manifest_list
+    rest.commit(any_db, *updates)
+
+    rest.purge(any_db)
+
+    assert (files_under(table.location()), files_under(other.location())) == (set(), before)
+
+
+def test_no_folder_and_nothing_behind_a_link_is_deleted(rest, db):
+    victim = local_path(rest.create(db, "other")["metadata-location"])
+    table = rest.create(db)
+    folder = local_path(table["metadata"]["location"])
+    (folder / "empty").mkdir()
+    (folder / "link").symlink_to(victim.parent)
+    for number, path in enumerate(
+        [folder, folder / "empty", folder / "link" / victim.name, folder / ".." / "other"]
+    ):
+        file = {"snapshot-id": number, "statistics-path": str(path), "file-size-in-bytes": 0}
+        rest.commit(db, {"action": "set-partition-statistics", "partition-statistics": file})
+
+    rest.purge(db)
+
+    assert sorted(each.name for each in folder.iterdir()) == ["empty", "link", "metadata"]
+    assert (victim.exists(), metadata_files(table)) == (True, [])
+
+
+@pytest.mark.parametrize("harm", ["delete", "truncate"])
+@pytest.mark.parametrize("part", ["metadata", "manifest list"])
+def test_a_damaged_table_is_still_dropped(rest, catalog, files_under, db, harm, part):
+    table = filled(catalog, f"{db}.t")
+    file = local_path(table.metadata_location if part == "metadata" else table.snapshots()[0].manifest_list)
+    file.unlink() if harm == "delete" else file.write_bytes(file.read_bytes()[:-20])
+    before = files_under(table.location())
+
+    rest.purge(db)
+
+    assert rest.tables(db) == []
+    assert files_under(table.location()) == (before if part == "metadata" else set())
+
+
+def test_nothing_is_dropped_while_the_store_is_down(start_gateway, settings, flaky_store, rest, s3_db):
+    rest.create(s3_db)
+    flaky = start_gateway(settings(storage={"s3": flaky_store.settings | {"attempts": 1}}))
+    flaky_store.faults = {"GET": [503]}
+    refused(flaky.send("DELETE", f"namespaces/{s3_db}/tables/t?purgeRequested=true"), 503)
+    assert rest.tables(s3_db) == ["t"]
+
+
+def test_a_purge_that_was_cut_short_can_be_finished(
+    start_gateway, settings, flaky_store, catalog, files_under, s3_db
+):
+    table = filled(catalog, f"{s3_db}.t")
+    rest = start_gateway(settings(storage={"s3": flaky_store.settings | {"attempts": 1}}))
+    flaky_store.faults = {"DELETE": [204, 204, 204, 503]}
+    rest.purge(s3_db)
+    assert files_under(f"{table.location()}/data")
+
+    ok(rest.try_register(s3_db, rest.logged("cut short")[0]["file"]))
+    rest.purge(s3_db)
+    assert files_under(table.location()) == set()
+
+
+def test_a_long_purge_is_acknowledged_and_goes_on(
+    start_gateway, settings, flaky_store, catalog, files_under, s3_db
+):
+    table = filled(catalog, f"{s3_db}.t")
+    rest = start_gateway(settings(server={"request_timeout": "2s"}, storage={"s3": flaky_store.settings}))
+    with flaky_store.deletes:
+        rest.purge(s3_db)
+        assert files_under(table.location())
+    eventually(lambda: not files_under(table.location()))
+
+
+class TestDeleteAfterCommit:
+    def test_only_logged_files_remain(self, rest, files_under, any_db):
+        rest.create(any_db, properties=TIDY)
+        table = [rest.commit(any_db, set_properties(number=str(number))) for number in range(5)][-1]
+        files = files_under(table["metadata"]["location"])
+        assert sorted(file.rpartition("/")[2][:5] for file in files) == ["00003", "00004", "00005"]
+
+    def test_it_is_off_by_default(self, rest, db):
+        table = rest.create(db, properties={"write.metadata.previous-versions-max": "1"})
+        for number in range(3):
+            rest.commit(db, set_properties(number=str(number)))
+        assert len(metadata_files(table)) == 4
+
+    def test_a_log_cannot_name_another_tables_file(self, rest, db):
+        other = rest.create(db, "other")
+        table = rest.create(db, properties=TIDY)
+        entry = {"timestamp-ms": 1, "metadata-file": other["metadata-location"]}
+        local_path(table["metadata-location"]).write_text(
+            json.dumps(table["metadata"] | {"metadata-log": [entry]})
+        )
+        for number in range(3):
+            rest.commit(db, set_properties(number=str(number)))
+        assert rest.load(db, "other") == other

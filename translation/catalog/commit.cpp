@@ -1,0 +1,89 @@
+#include "translation/catalog/commit.h"
+
+#include "support/uuid.h"
+#include "translation/catalog/lookup.h"
+#include "translation/catalog/publish.h"
+#include "translation/catalog/purge.h"
+
+namespace verglas::catalog {
+namespace {
+
+iceberg::Moment now() { return {.now_ms = now_ms(), .fresh_uuid = random_uuid()}; }
+
+Result<Table> stage_table(Catalog& catalog, const Identifier& id,
+                          const std::vector<iceberg::Update>& updates) {
+  auto metadata = TRY(iceberg::build_table(updates, TRY(find_vacancy(catalog, id)), now()));
+  TRY(catalog.check_location(metadata.location));
+  return Table{.metadata = std::move(metadata)};
+}
+
+Result<Table> store_new_table(Catalog& catalog, const Identifier& id,
+                              const std::vector<iceberg::Update>& updates, const Deadline& deadline) {
+  const auto name = TRY(new_name(id));
+  return exclusively<Table>(catalog, name, deadline, [&](Guard& guard) -> Result<Table> {
+    auto metadata = TRY(iceberg::build_table(updates, TRY(find_vacancy(catalog, id)), now()));
+    return publish_first(catalog, guard, name, std::move(metadata));
+  });
+}
+
+Result<Table> commit_staged_table(Catalog& catalog, const Identifier& id, const iceberg::Commit& commit,
+                                  const Deadline& deadline) {
+  auto table = store_new_table(catalog, id, commit.updates, deadline);
+  // Java looks for a failed requirement if a table has the name, and for the clash itself if a view has.
+  const bool is_taken = !table && table.error().fault == Fault::already_exists;
+  if (is_taken && table.error().message.starts_with(title_of(Kind::table)))
+    TRY(iceberg::check(iceberg::AssertCreate{}, {}));
+  return table;
+}
+
+}  // namespace
+
+Result<Table> create_table(Catalog& catalog, const Namespace& space, iceberg::NewTable request,
+                           const Deadline& deadline) {
+  const Identifier id{.space = space, .name = request.name};
+  const bool staged = request.staged;
+  request.properties = catalog.with_operator_properties("table", std::move(request.properties));
+  const auto updates = TRY(iceberg::updates_to_create(std::move(request)));
+  return staged ? stage_table(catalog, id, updates) : store_new_table(catalog, id, updates, deadline);
+}
+
+Result<Table> commit_table(Catalog& catalog, const Identifier& id, const iceberg::Commit& commit,
+                           const Deadline& deadline) {
+  if (commit.creates_table()) return commit_staged_table(catalog, id, commit, deadline);
+  std::vector<iceberg::MetadataLogEntry> old_log;
+  auto table =
+      exclusively<Table>(catalog, TRY(stored_name(id)), deadline, [&](Guard& guard) -> Result<Table> {
+        const auto stored = TRY(find_entry(catalog, id));
+        auto base = TRY(read_table(catalog, hive::pointer_of(stored)));
+        auto next = TRY(iceberg::apply_commit(base.metadata, base.file, commit, now()));
+        old_log = base.metadata.metadata_log;
+        if (!next) return base;
+        return publish_next(catalog, guard, stored, base, std::move(*next));
+      });
+  if (table) delete_unlogged_files(catalog, *table, old_log, deadline);
+  return table;
+}
+
+Result<View> create_view(Catalog& catalog, const Namespace& space, iceberg::NewView request,
+                         const Deadline& deadline) {
+  const Identifier id{.space = space, .name = request.name, .kind = Kind::view};
+  const auto name = TRY(new_name(id));
+  request.properties = catalog.with_operator_properties("view", std::move(request.properties));
+  return exclusively<View>(catalog, name, deadline, [&](Guard& guard) -> Result<View> {
+    auto metadata = TRY(iceberg::build_view(request, TRY(find_vacancy(catalog, id)), now()));
+    return publish_first(catalog, guard, name, std::move(metadata));
+  });
+}
+
+Result<View> commit_view(Catalog& catalog, const Identifier& id, const iceberg::ViewCommit& commit,
+                         const Deadline& deadline) {
+  return exclusively<View>(catalog, TRY(stored_name(id)), deadline, [&](Guard& guard) -> Result<View> {
+    const auto stored = TRY(find_entry(catalog, id));
+    auto base = TRY(read_view(catalog, hive::pointer_of(stored)));
+    auto next = TRY(iceberg::apply_commit(base.metadata, commit, now_ms()));
+    if (!next) return base;
+    return publish_next(catalog, guard, stored, base, std::move(*next));
+  });
+}
+
+}  // namespace verglas::catalog

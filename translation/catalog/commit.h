@@ -1,0 +1,24 @@
+#pragma once
+
+#include "translation/catalog/metadata_file.h"
+#include "translation/catalog/names.h"
+#include "translation/iceberg/create.h"
+#include "translation/iceberg/view_commit.h"
+
+/// Creating and changing tables and views. A fault tells the truth: see `Fault`.
+namespace verglas::catalog {
+
+/// A staged table is only worked out. Nothing is stored until it is committed with `assert-create`.
+Result<Table> create_table(Catalog& catalog, const Namespace& space, iceberg::NewTable request,
+                           const Deadline& deadline);
+
+Result<Table> commit_table(Catalog& catalog, const Identifier& id, const iceberg::Commit& commit,
+                           const Deadline& deadline);
+
+Result<View> create_view(Catalog& catalog, const Namespace& space, iceberg::NewView request,
+                         const Deadline& deadline);
+
+Result<View> commit_view(Catalog& catalog, const Identifier& id, const iceberg::ViewCommit& commit,
+                         const Deadline& deadline);
+
+}  // namespace verglas::catalog

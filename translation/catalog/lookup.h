@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "translation/catalog/metadata_file.h"
+#include "translation/catalog/names.h"
+
+/// Finding tables and views. An entry of another kind is a missing one that still holds its name.
+namespace verglas::catalog {
+
+Result<hms::Table> find_entry(Catalog& catalog, const Identifier& id);
+
+/// Sorted.
+Result<std::vector<std::string>> list_names(Catalog& catalog, const Namespace& space, Kind kind);
+
+/// Both see every commit that was acknowledged before the call.
+Result<Table> load_table(Catalog& catalog, const Identifier& id);
+Result<View> load_view(Catalog& catalog, const Identifier& id);
+
+/// Where something new of that name lies by default. Fails unless its namespace exists and the name is free.
+Result<std::string> find_vacancy(Catalog& catalog, const Identifier& id);
+
+/// What a clash with `entry` calls it, whether or not it is Iceberg's.
+inline Kind kind_of(const hms::Table& entry) { return entry.is_view() ? Kind::view : Kind::table; }
+
+}  // namespace verglas::catalog

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "support/log.h"
+#include "translation/catalog/entry_writer.h"
+#include "translation/catalog/history.h"
+#include "translation/catalog/metadata_file.h"
+#include "translation/hive/table_entry.h"
+#include "translation/hive/view_entry.h"
+
+/// Steps 4 and 5 of a commit, as docs/architecture.md numbers them, for tables and views alike.
+namespace verglas::catalog {
+namespace detail {
+
+template <class Metadata>
+Write swapping(Catalog& catalog, const Swap& swap) {
+  const auto look = std::is_same_v<Metadata, iceberg::TableMetadata> ? look_in_log : look_in_entry;
+  return {.look = [&catalog, look, swap] { return look(catalog, swap); },
+          .discard = [&catalog, swap] { discard_file(catalog, swap.file); }};
+}
+
+inline void log_commit(const Swap& swap) {
+  log::info("committed", {{"table", swap.name.text()}, {"file", swap.file}, {"previous_file", swap.base}});
+}
+
+}  // namespace detail
+
+template <class Metadata>
+Result<Stored<Metadata>> publish_first(Catalog& catalog, Guard& guard, const hms::TableName& name,
+                                       Metadata metadata) {
+  TRY(catalog.check_location(metadata.location));
+  auto first = TRY(write_metadata(catalog, std::move(metadata), ""));
+  const Swap swap{.name = name, .file = first.file};
+  auto entry = hive::new_entry(name, catalog.user, first.metadata, first.file, catalog.settings.entries);
+  TRY(create_entry(catalog, guard, std::move(entry), detail::swapping<Metadata>(catalog, swap)));
+  detail::log_commit(swap);
+  return first;
+}
+
+/// `stored` is the entry that points at `base`.
+template <class Metadata>
+Result<Stored<Metadata>> publish_next(Catalog& catalog, Guard& guard, const hms::Table& stored,
+                                      const Stored<Metadata>& base, Metadata metadata) {
+  if (metadata.location != base.metadata.location) TRY(catalog.check_location(metadata.location));
+  auto next = TRY(write_metadata(catalog, std::move(metadata), base.file));
+  const Swap swap{.name = stored.name, .base = base.file, .file = next.file};
+  auto entry = hive::updated_entry(stored, base.metadata.properties, next.metadata, next.file,
+                                   catalog.settings.entries);
+  TRY(alter_entry(catalog, guard, stored, std::move(entry), detail::swapping<Metadata>(catalog, swap)));
+  detail::log_commit(swap);
+  return next;
+}
+
+}  // namespace verglas::catalog

@@ -1,0 +1,126 @@
+#include "translation/catalog/purge.h"
+
+#include <set>
+#include <unordered_set>
+
+#include "support/log.h"
+#include "support/text.h"
+#include "translation/iceberg/file_name.h"
+#include "translation/iceberg/manifest.h"
+
+namespace verglas::catalog {
+namespace {
+
+using Paths = std::vector<std::string>;
+
+bool is_on(const Properties& properties, std::string_view key, std::string_view otherwise) {
+  return text::equal_ignoring_case(lookup(properties, key).value_or(otherwise), "true");
+}
+
+bool lies_under(const storage::Storage& storage, std::string_view file, std::string_view folder) {
+  const auto real_file = storage.confine(file);
+  const auto real_folder = storage.confine(folder);
+  return real_file && real_folder && *real_file != *real_folder && real_folder->contains(*real_file);
+}
+
+class Purge {
+ public:
+  Purge(const storage::Storage& storage, const Table& table, std::stop_token stop)
+      : storage_(storage), table_(table), stop_(std::move(stop)) {}
+
+  /// Stops when the store fails, or the gateway does.
+  Result<void> run() {
+    const auto& metadata = table_.metadata;
+    for (const auto& snapshot : metadata.snapshots) TRY(remove_snapshot(snapshot));
+    for (const auto& file : metadata.statistics) TRY(remove(file.path));
+    for (const auto& file : metadata.partition_statistics) TRY(remove(file.path));
+    for (const auto& entry : metadata.metadata_log) TRY(remove(entry.file));
+    return remove(table_.file);
+  }
+
+  std::int64_t deleted = 0;
+  std::int64_t left = 0;
+
+ private:
+  Result<void> remove_snapshot(const iceberg::Snapshot& snapshot) {
+    for (const auto& manifest : snapshot.manifests.value_or(Paths())) TRY(remove_manifest(manifest));
+    if (!snapshot.manifest_list) return {};
+    const auto manifests = TRY(paths_in(*snapshot.manifest_list, iceberg::manifests_in));
+    for (const auto& manifest : manifests) TRY(remove_manifest(manifest));
+    return remove(*snapshot.manifest_list);
+  }
+
+  Result<void> remove_manifest(const std::string& manifest) {
+    if (collects_garbage(table_.metadata.properties)) {
+      const auto files = TRY(paths_in(manifest, iceberg::files_in));
+      for (const auto& file : files) TRY(remove(file));
+    }
+    return remove(manifest);
+  }
+
+  /// None, for a file that has been dealt with or that can never be read.
+  Result<Paths> paths_in(const std::string& file, decltype(iceberg::files_in)& parse) {
+    if (seen_.contains(fingerprint(file))) return Paths();
+    const auto bytes = storage_.read(file);
+    auto paths = bytes ? parse(*bytes, storage_.max_file_size()) : fail(bytes.error());
+    if (paths || paths.error().fault == Fault::unavailable) return paths;
+    if (paths.error().fault != Fault::no_such_file) {
+      log::warning("the files that a manifest names are left behind",
+                   {{"file", file}, {"error", paths.error().message}});
+    }
+    return Paths();
+  }
+
+  Result<void> remove(const std::string& file) {
+    if (stop_.stop_requested()) return fail(Fault::unavailable, "The gateway is stopping");
+    if (!seen_.insert(fingerprint(file)).second) return {};
+    // A manifest can name any file, another table's included.
+    if (!lies_under(storage_, file, table_.metadata.location)) {
+      ++left;
+      return {};
+    }
+    auto removed = storage_.remove(file);
+    if (!removed && removed.error().fault == Fault::unavailable) return removed;
+    ++(removed ? deleted : left);
+    return {};
+  }
+
+  /// A table can have millions of files. At worst, two with one fingerprint leave one behind.
+  static std::size_t fingerprint(const std::string& file) { return std::hash<std::string>()(file); }
+
+  const storage::Storage& storage_;
+  const Table& table_;
+  std::stop_token stop_;
+  std::unordered_set<std::size_t> seen_;
+};
+
+}  // namespace
+
+bool collects_garbage(const Properties& properties) { return is_on(properties, "gc.enabled", "true"); }
+
+void purge(Catalog& catalog, const Table& table, const std::stop_token& stop) {
+  Purge purge(*catalog.storage().value(), table, stop);  // The table was read through it.
+  if (const auto done = purge.run(); !done) {
+    return log::error("a purge was cut short; register the file and purge again",
+                      {{"file", table.file}, {"deleted", purge.deleted}, {"error", done.error().message}});
+  }
+  log::info("purged", {{"file", table.file}, {"deleted", purge.deleted}, {"left", purge.left}});
+}
+
+void delete_unlogged_files(Catalog& catalog, const Table& table,
+                           std::span<const iceberg::MetadataLogEntry> old_log, const Deadline& deadline) {
+  if (!is_on(table.metadata.properties, "write.metadata.delete-after-commit.enabled", "false")) return;
+  std::set<std::string_view> in_use{table.file};
+  for (const auto& entry : table.metadata.metadata_log) in_use.insert(entry.file);
+
+  const auto& storage = *catalog.storage().value();
+  const auto folder = table.file.substr(0, table.file.rfind('/'));
+  for (const auto& [timestamp, file, unknown] : old_log) {
+    if (in_use.contains(file) || !iceberg::is_metadata_name(file) || deadline.passed()) continue;
+    // The log of a registered file can name another table's.
+    if (lies_under(storage, file, folder) || lies_under(storage, file, table.metadata.location))
+      discard_file(catalog, file);
+  }
+}
+
+}  // namespace verglas::catalog

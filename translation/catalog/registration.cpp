@@ -1,0 +1,92 @@
+#include "translation/catalog/registration.h"
+
+#include "support/log.h"
+#include "translation/catalog/entry_writer.h"
+#include "translation/catalog/history.h"
+#include "translation/catalog/lookup.h"
+#include "translation/hive/table_entry.h"
+#include "translation/hive/view_entry.h"
+#include "translation/iceberg/commit.h"
+#include "translation/iceberg/file_name.h"
+#include "translation/iceberg/invariants.h"
+
+namespace verglas::catalog {
+namespace {
+
+template <class Metadata>
+Result<Stored<Metadata>> read_offered(Catalog& catalog, const std::string& file) {
+  TRY(catalog.check_location(file));
+  if (!iceberg::is_metadata_name(file)) {
+    return invalid("Cannot register {}: Java reads only files whose name ends in .metadata.json", file);
+  }
+  auto offered = read_metadata<Metadata>(catalog, file);
+  // As a 404, PyIceberg would report the namespace as missing.
+  if (!offered && offered.error().fault == Fault::no_such_file) offered.error().fault = Fault::invalid;
+  if (offered) TRY(catalog.check_location(offered->metadata.location));
+  return offered;
+}
+
+void log_registered(const Swap& swap) {
+  log::info("registered", {{"table", swap.name.text()}, {"file", swap.file}, {"previous_file", swap.base}});
+}
+
+template <class Metadata>
+Result<void> add_entry(Catalog& catalog, Guard& guard, const Identifier& id,
+                       const Stored<Metadata>& offered) {
+  const auto name = TRY(new_name(id));
+  const Swap swap{.name = name, .file = offered.file};
+  auto entry = hive::new_entry(name, catalog.user, offered.metadata, offered.file, catalog.settings.entries);
+  TRY(create_entry(catalog, guard, std::move(entry), {.look = [&] { return look_in_entry(catalog, swap); }}));
+  log_registered(swap);
+  return {};
+}
+
+Result<void> repoint_entry(Catalog& catalog, Guard& guard, const hms::Table& stored, const Table& offered) {
+  const Swap swap{.name = stored.name, .base = hive::pointer_of(stored), .file = offered.file};
+  if (swap.base == swap.file) return {};
+  // A file that cannot be read is the usual reason to overwrite.
+  const auto old = read_table(catalog, swap.base).value_or(Table{}).metadata;
+  TRY(iceberg::refuse_if_encrypted(old));
+  auto entry =
+      hive::updated_entry(stored, old.properties, offered.metadata, offered.file, catalog.settings.entries);
+  TRY(alter_entry(catalog, guard, stored, std::move(entry),
+                  {.look = [&] { return look_in_entry(catalog, swap); }}));
+  log_registered(swap);
+  return {};
+}
+
+}  // namespace
+
+Result<Table> register_table(Catalog& catalog, const Identifier& id, const std::string& file, bool overwrite,
+                             const Deadline& deadline) {
+  const auto name = TRY(new_name(id));
+  return exclusively<Table>(catalog, name, deadline, [&](Guard& guard) -> Result<Table> {
+    const auto vacancy = find_vacancy(catalog, id);
+    const bool replaces = !vacancy && overwrite && vacancy.error().fault == Fault::already_exists;
+    if (!replaces) TRY(vacancy);
+
+    auto offered = TRY(read_offered<iceberg::TableMetadata>(catalog, file));
+    TRY(iceberg::refuse_if_encrypted(offered.metadata));
+    TRY(iceberg::check_structure(offered.metadata));
+    if (!replaces) {
+      TRY(add_entry(catalog, guard, id, offered));
+      return offered;
+    }
+    const auto stored = find_entry(catalog, id);
+    if (!stored) return fail(stored.error().fault == Fault::no_such_table ? vacancy.error() : stored.error());
+    TRY(repoint_entry(catalog, guard, *stored, offered));
+    return offered;
+  });
+}
+
+Result<View> register_view(Catalog& catalog, const Identifier& id, const std::string& file,
+                           const Deadline& deadline) {
+  return exclusively<View>(catalog, TRY(new_name(id)), deadline, [&](Guard& guard) -> Result<View> {
+    TRY(find_vacancy(catalog, id));
+    auto offered = TRY(read_offered<iceberg::ViewMetadata>(catalog, file));
+    TRY(add_entry(catalog, guard, id, offered));
+    return offered;
+  });
+}
+
+}  // namespace verglas::catalog

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "translation/catalog/metadata_file.h"
+#include "translation/catalog/names.h"
+
+/// Giving a name to a metadata file that exists. The file is the caller's, so no failure deletes it.
+namespace verglas::catalog {
+
+/// With `overwrite`, a table that has the name is pointed at `file` in one guarded swap.
+Result<Table> register_table(Catalog& catalog, const Identifier& id, const std::string& file, bool overwrite,
+                             const Deadline& deadline);
+
+Result<View> register_view(Catalog& catalog, const Identifier& id, const std::string& file,
+                           const Deadline& deadline);
+
+}  // namespace verglas::catalog

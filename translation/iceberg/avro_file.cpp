@@ -1,0 +1,117 @@
+#include "translation/iceberg/avro_file.h"
+
+#include <array>
+
+#include <snappy.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "support/gzip.h"
+#include "support/json_reader.h"
+#include "support/text.h"
+
+namespace verglas::iceberg::avro {
+namespace {
+
+constexpr std::string_view magic = "Obj\x01";
+constexpr std::size_t marker_size = 16;
+
+struct Header {
+  std::string_view schema;
+  std::string_view codec = "null";
+  std::string_view marker;  ///< It follows every block.
+};
+
+auto damaged(std::string_view why) { return fail(Fault::damaged_file, "{}", why); }
+auto too_large() { return damaged("it unpacks to more than storage.max_file_size"); }
+
+Result<std::string> unpack_snappy(std::string_view block, std::size_t max_size) {
+  constexpr std::size_t checksum_size = 4;
+  const auto packed = block.substr(0, block.size() - std::min(block.size(), checksum_size));
+  std::size_t size = 0;
+  if (!snappy::IsValidCompressedBuffer(packed.data(), packed.size()) ||
+      !snappy::GetUncompressedLength(packed.data(), packed.size(), &size)) {
+    return damaged("a snappy block is damaged");
+  }
+  if (size > max_size) return too_large();
+  std::string plain;
+  snappy::Uncompress(packed.data(), packed.size(), &plain);
+
+  uLong checksum = 0;
+  for (const char byte : block.substr(packed.size()))
+    checksum = checksum << 8U | static_cast<unsigned char>(byte);
+  if (checksum != crc32_z(0, reinterpret_cast<const Bytef*>(plain.data()), plain.size())) {
+    return damaged("a snappy block fails its checksum");
+  }
+  return plain;
+}
+
+// As a stream, because Java's frames do not state their size.
+Result<std::string> unpack_zstandard(std::string_view block, std::size_t max_size) {
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  ZSTD_inBuffer input{.src = block.data(), .size = block.size()};
+  std::string plain;
+  for (std::array<char, 32768> chunk{};;) {
+    ZSTD_outBuffer output{.dst = chunk.data(), .size = chunk.size()};
+    const auto wanted = ZSTD_decompressStream(context.get(), &output, &input);
+    if (ZSTD_isError(wanted) != 0) return damaged("a zstandard block is damaged");
+    plain.append(chunk.data(), output.pos);
+    if (plain.size() > max_size) return too_large();
+    if (input.pos < input.size) continue;
+    if (wanted == 0) return plain;
+    if (output.pos < output.size) return damaged("a zstandard block is cut short");
+  }
+}
+
+Result<std::string> unpack(std::string_view codec, std::string_view block, std::size_t max_size) {
+  if (codec == "deflate") return gzip::inflate(block, max_size);
+  if (codec == "snappy") return unpack_snappy(block, max_size);
+  if (codec == "zstandard") return unpack_zstandard(block, max_size);
+  if (codec != "null")
+    return fail(Fault::damaged_file, "its codec, {}, is not supported", text::shorten(codec, 80));
+  if (block.size() > max_size) return too_large();
+  return std::string(block);
+}
+
+Header read_header(Input& input) {
+  if (input.take(magic.size()) != magic) throw Malformed("it is not an Avro file");
+  Header header;
+  input.each_item([&] {
+    const auto key = input.bytes();
+    const auto value = input.bytes();
+    if (key == "avro.schema") header.schema = value;
+    if (key == "avro.codec") header.codec = value;
+  });
+  header.marker = input.take(marker_size);
+  return header;
+}
+
+Result<void> read_blocks(Input input, std::size_t size_left, const std::function<void(Datum&)>& use) {
+  const auto header = read_header(input);
+  const auto schema = json::read<Schema>(header.schema);
+  if (!schema) return damaged("its schema is invalid: " + schema.error().message);
+  while (!input.at_end()) {
+    const auto count = input.length();
+    const auto packed = input.bytes();
+    if (input.take(marker_size) != header.marker) return damaged("a block does not end in the file's marker");
+    const auto plain = TRY(unpack(header.codec, packed, size_left));
+    size_left -= plain.size();
+    Input block(plain);
+    for (std::size_t read = 0; read < count; ++read) Datum::visit(block, *schema->root, use);
+    if (!block.at_end()) return damaged("a block is longer than its records");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> read_records(std::string_view file, std::size_t max_size,
+                          const std::function<void(Datum&)>& use) {
+  try {
+    return read_blocks(Input(file), max_size, use);
+  } catch (const Malformed& error) {
+    return damaged(error.what());
+  }
+}
+
+}  // namespace verglas::iceberg::avro

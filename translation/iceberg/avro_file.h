@@ -1,0 +1,13 @@
+#pragma once
+
+#include "support/result.h"
+#include "translation/iceberg/avro_datum.h"
+
+namespace verglas::iceberg::avro {
+
+/// Hands each record of an Avro container file to `use`. Its blocks may be plain, or packed with deflate,
+/// snappy or zstandard. Fails with `damaged_file`, also if they unpack to over `max_size` bytes in all.
+Result<void> read_records(std::string_view file, std::size_t max_size,
+                          const std::function<void(Datum&)>& use);
+
+}  // namespace verglas::iceberg::avro
