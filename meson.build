@@ -36,3 +36,4 @@ subdir('gateway')
 verglas = executable('verglas', 'gateway/cli/main.cpp', dependencies: cli, install: true)
 
 subdir('tests/unit')
+subdir('tests/fuzz')

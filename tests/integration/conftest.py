@@ -2,6 +2,7 @@ import itertools
 from contextlib import ExitStack
 
 import pytest
+import requests
 
 from env.gateway import Gateway
 from env.metastore import Metastore
@@ -9,12 +10,37 @@ from env.object_store import ObjectStore
 from env.thrift_proxy import ThriftProxy
 from flaky_store import FlakyStore
 
-pytest.register_assert_rewrite("rest_client", "hive_side")
+pytest.register_assert_rewrite("rest_client", "hive_side", "openapi")
 
 from hive_side import HiveSide  # noqa: E402
+from openapi import OpenApi  # noqa: E402
+from public_files import OPENAPI_FILE  # noqa: E402
 from rest_client import Rest  # noqa: E402
 
 _numbers = itertools.count()
+_openapi = OpenApi(OPENAPI_FILE) if OPENAPI_FILE.exists() else None
+
+
+def pytest_terminal_summary(terminalreporter):
+    checked = _openapi.checked if _openapi else "none, because it is not beside the checkout"
+    terminalreporter.write_line(f"Replies checked against the OpenAPI file: {checked}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def check_reply():
+    """Sees every reply to `requests`, and so to PyIceberg. Tests with other clients call it themselves."""
+    check = _openapi.check if _openapi else lambda *_: None
+    send = requests.Session.send
+
+    def send_and_check(session, request, **options):
+        response = send(session, request, **options)
+        if request.path_url.startswith("/v1/"):
+            check(request.method, request.url, response.status_code, response.content)
+        return response
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(requests.Session, "send", send_and_check)
+        yield check
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,8 @@ CONFIG = b"GET /v1/config HTTP/1.1\r\nHost: x\r\n\r\n"
 
 
 class Wire:
-    def __init__(self, rest):
+    def __init__(self, rest, check_reply):
+        self.check_reply = check_reply
         address = urlsplit(rest.gateway.url)
         self.socket = socket.create_connection((address.hostname, address.port), timeout=30)
         self.input = self.socket.makefile("rb")
@@ -29,7 +30,12 @@ class Wire:
 
     def response(self):
         status, headers = self.head()
-        return status, json.loads(self.input.read(int(headers["Content-Length"])))
+        body = self.input.read(int(headers["Content-Length"]))
+        # These tests use two routes, which take the same errors.
+        self.check_reply(
+            *(("GET", "/v1/config") if b"endpoints" in body else ("POST", "/v1/namespaces")), status, body
+        )
+        return status, json.loads(body)
 
     def refusal(self):
         """The status and the message, after checking that the server then closes the connection."""
@@ -47,9 +53,9 @@ class Wire:
 
 
 @pytest.fixture
-def connect(start_gateway):  # So that connections are closed before their gateway stops.
+def connect(start_gateway, check_reply):  # So that connections are closed before their gateway stops.
     wires = []
-    yield lambda rest: wires.append(Wire(rest)) or wires[-1]
+    yield lambda rest: wires.append(Wire(rest, check_reply)) or wires[-1]
     for wire in wires:
         wire.close()
 

@@ -42,7 +42,7 @@ def ids(catalog, name):
     "properties",
     [
         {"format-version": "1"},
-        *({"write.avro.compression-codec": codec} for codec in ("gzip", "zstd", "null")),
+        *({"write.avro.compression-codec": codec} for codec in ("gzip", "zstd", "snappy", "null")),
     ],
     ids=str,
 )

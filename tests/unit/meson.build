@@ -15,8 +15,10 @@ unit_tests = executable(
   'translation/iceberg/commit_test.cpp',
   'translation/iceberg/create_test.cpp',
   'translation/iceberg/layout_test.cpp',
+  'translation/iceberg/manifest_test.cpp',
   'translation/iceberg/metadata_test.cpp',
   'translation/iceberg/snapshots_test.cpp',
+  'translation/iceberg/view_test.cpp',
   'translation/tables.cpp',
   dependencies: [config, rest, bindings], # doctest is one header, with no pkg-config file
   # Compiling these takes far longer than running them.

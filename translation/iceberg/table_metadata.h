@@ -37,7 +37,8 @@ struct EncryptionKey {
   json::Unknown unknown;
 };
 
-/// The content of a table's metadata file, in formats 1 to 3. A default one is where a new table starts.
+/// The content of a table's metadata file, in formats 1 to 3. A default one is where a new table starts:
+/// as in Java, the first schema that it gains is current at once, which DuckDB relies on.
 struct TableMetadata {
   int format_version = default_format_version;
   std::string uuid;  ///< Early format 1 has none.
@@ -45,12 +46,12 @@ struct TableMetadata {
   std::int64_t last_sequence_number = 0;
   std::int64_t last_updated_ms = 0;
   FieldId last_column_id{0};
-  SchemaId current_schema_id{-1};
+  SchemaId current_schema_id{0};
   std::vector<Schema> schemas;
-  SpecId default_spec_id{-1};
+  SpecId default_spec_id{0};
   std::vector<PartitionSpec> specs;
   FieldId last_partition_id = no_partition_field;
-  SortOrderId default_sort_order_id{-1};
+  SortOrderId default_sort_order_id{0};
   std::vector<SortOrder> sort_orders;
   Properties properties;
   std::int64_t next_row_id = 0;

@@ -23,6 +23,12 @@ Result<std::string> finish_staged(Texts updates) {
   return json::write(TRY(iceberg::build_table(request.updates, "s3://lake/default", {1000, table_uuid})));
 }
 
+TEST_CASE("create: a staged table's first schema is current at once, as DuckDB assumes") {
+  const auto table = finish_staged({add_schema(field(1, "a", "int")), add_spec(partition(1, "identity", "a")),
+                                    action("add-sort-order", "sort-order", R"({"order-id":0,"fields":[]})")});
+  CHECK(has(must(table), R"({"current-schema-id":0,"default-spec-id":0,"default-sort-order-id":0})"));
+}
+
 TEST_CASE("create: fields are numbered a level at a time, then each subtree in turn") {
   const auto a = field(10, "a", struct_of(all({field(11, "x", "int"), field(12, "y", list_of(13, "int"))})));
   const auto b =

@@ -1,0 +1,156 @@
+"""Writes the first inputs of each fuzz target. Usage: seeds.py FOLDER"""
+
+import json
+import sys
+from pathlib import Path
+
+from pyiceberg.io.pyarrow import PyArrowFileIO
+from pyiceberg.manifest import DataFile, ManifestEntry, write_manifest, write_manifest_list
+from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
+from pyiceberg.schema import Schema
+from pyiceberg.typedef import Record
+
+from rest_client import field, set_query, set_schema, struct, view_version
+
+LIST = {"type": "list", "element-id": 5, "element": "fixed[4]", "element-required": True}
+MAP = {
+    "type": "map",
+    "key-id": 7,
+    "key": "uuid",
+    "value-id": 8,
+    "value": "geography(a, karney)",
+    "value-required": False,
+}
+SCHEMA = struct(
+    field(1, "id", "long", required=True, doc="é"),
+    field(2, "at", "timestamptz_ns", **{"write-default": "2024-02-29T10:00:00.5+00:00"}),
+    field(3, "s", struct(field(4, "a-b", LIST), field(6, "m", MAP))),
+    field(9, "price", "decimal(9, 2)", **{"initial-default": "1.50"}),
+) | {"identifier-field-ids": [1]}
+SPEC = {"spec-id": 0, "fields": [{"source-id": 1, "field-id": 1000, "name": "b", "transform": "bucket[4]"}]}
+ORDER = {
+    "order-id": 1,
+    "fields": [{"source-id": 2, "transform": "day", "direction": "asc", "null-order": "nulls-last"}],
+}
+SNAPSHOT = {
+    "snapshot-id": 7,
+    "sequence-number": 1,
+    "timestamp-ms": 1000,
+    "manifest-list": "a",
+    "summary": {"operation": "append"},
+    "first-row-id": 0,
+    "added-rows": 2,
+}
+STATISTICS = {
+    "snapshot-id": 7,
+    "statistics-path": "s",
+    "file-size-in-bytes": 1,
+    "file-footer-size-in-bytes": 1,
+    "blob-metadata": [],
+}
+
+NEW_TABLE = {
+    "name": "t",
+    "schema": SCHEMA,
+    "partition-spec": SPEC,
+    "write-order": ORDER,
+    "properties": {"format-version": "3"},
+}
+OLD_TABLE = {
+    "format-version": 1,
+    "location": "l",
+    "last-updated-ms": 1,
+    "last-column-id": 9,
+    "schema": SCHEMA,
+    "partition-spec": SPEC["fields"],
+    "current-snapshot-id": 6,
+    "snapshots": [{"snapshot-id": 6, "timestamp-ms": 1, "manifests": ["m"]}],
+    "snapshot-log": [{"snapshot-id": 6, "timestamp-ms": 1}],
+    "metadata-log": [{"metadata-file": "f", "timestamp-ms": 1}],
+    "x": [1.5e10, None],
+}
+TABLE_COMMIT = {
+    "requirements": [
+        {"type": "assert-ref-snapshot-id", "ref": "old"},
+        {"type": "assert-default-spec-id", "default-spec-id": 0},
+    ],
+    "updates": [
+        {"action": "upgrade-format-version", "format-version": 3},
+        *set_schema(SCHEMA),
+        {"action": "add-spec", "spec": SPEC},
+        {"action": "set-default-spec", "spec-id": -1},
+        {"action": "add-sort-order", "sort-order": ORDER},
+        {"action": "add-snapshot", "snapshot": SNAPSHOT},
+        {"action": "set-snapshot-ref", "ref-name": "main", "type": "branch", "snapshot-id": 7},
+        {"action": "set-statistics", "statistics": STATISTICS},
+        {"action": "remove-snapshots", "snapshot-ids": [6]},
+        {"action": "remove-schemas", "schema-ids": [5]},
+        {"action": "add-encryption-key", "encryption-key": {"key-id": "k", "encrypted-key-metadata": "AA=="}},
+    ],
+}
+NEW_VIEW = {"name": "v", "schema": SCHEMA, "view-version": view_version(spark="a")}
+OLD_VIEW = {
+    "view-uuid": "u",
+    "format-version": 1,
+    "location": "l",
+    "schemas": [SCHEMA],
+    "current-version-id": 1,
+    "versions": [view_version(0, spark="a")],
+    "version-log": [{"version-id": 1, "timestamp-ms": 1}],
+    "properties": {"version.history.num-entries": "1"},
+}
+VIEW_COMMIT = {"updates": set_query(spark="b", hive="c")}
+
+TEXTS = {
+    "json": [json.dumps(OLD_TABLE), '\ufeff["\\ud83d\\ude00\\n", -0.1e-5, true, {"": {}}]'],
+    "metadata": [
+        f"{json.dumps(base)}\n{json.dumps(commit)}"
+        for base, commit in [
+            (NEW_TABLE, TABLE_COMMIT),
+            (OLD_TABLE, TABLE_COMMIT),
+            (NEW_VIEW, VIEW_COMMIT),
+            (OLD_VIEW, VIEW_COMMIT),
+        ]
+    ],
+    "url": [
+        "/v1/p/namespaces/a%1Fb/tables/t+%C3%A9?pageToken=after-61&pageSize=1",
+        "http://h:1/v1/p/namespaces/a/views/v",
+        "s3a://bucket/a//b/",
+        "file://localhost/a",
+    ],
+}
+
+
+def write_manifests(folder, codec):
+    io = PyArrowFileIO()
+    file = DataFile.from_args(
+        content=0,
+        file_path="s3://a/b",
+        file_format="PARQUET",
+        partition=Record(),
+        record_count=1,
+        file_size_in_bytes=1,
+        column_sizes={1: 2},
+        split_offsets=[4],
+    )
+    output = io.new_output(str(folder / f"manifest-{codec}"))
+    with write_manifest(2, UNPARTITIONED_PARTITION_SPEC, Schema(), output, 1, codec) as manifest:
+        manifest.add_entry(ManifestEntry.from_args(status=1, snapshot_id=1, data_file=file))
+    with write_manifest_list(
+        2, io.new_output(str(folder / f"list-{codec}")), 1, None, 1, codec
+    ) as manifest_list:
+        manifest_list.add_manifests([manifest.to_manifest_file()])
+
+
+def main(root):
+    for target in ("avro", *TEXTS):
+        (root / target).mkdir(parents=True, exist_ok=True)
+    for target, texts in TEXTS.items():
+        for number, text in enumerate(texts):
+            (root / target / f"seed-{number}").write_text(text)
+    for codec in ("null", "deflate", "snappy", "zstandard"):
+        write_manifests(root / "avro", codec)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
