@@ -5,7 +5,7 @@ from hive_metastore import ttypes
 
 from env.metastore import Metastore
 from hive_side import HiveSide
-from rest_client import append, field, local_path, ok, set_properties, set_schema, struct
+from rest_client import append, field, local_path, ok, renaming, set_properties, set_query, set_schema, struct
 
 pytestmark = pytest.mark.full
 
@@ -41,6 +41,29 @@ def test_a_tables_life_on_the_lock_alone(rest, hive, db):
     ok(rest.try_drop(db, "u"), 204)
     assert local_path(table["metadata-location"]).exists()
     assert hive.locks(db) == []
+
+
+def test_a_view_can_be_the_first_thing_that_a_gateway_alters(rest, hive, db):
+    rest.create_view(db)
+    view = ok(rest.try_commit_view(db, *set_query(struct(field(1, "a", "date")), spark="SELECT 2")))
+    ok(rest.send("POST", "views/rename", renaming(f"{db}.v", f"{db}.w")), 204)
+
+    assert (rest.views(db), ok(rest.try_load_view(db, "w"))) == (["w"], view)
+    entry = hive.entry(db, "w")
+    assert (entry.tableType, entry.viewOriginalText, entry.partitionKeys) == ("VIRTUAL_VIEW", "SELECT 2", [])
+    assert hive.columns(db, "w") == [("a", "date")]
+    ok(rest.send("DELETE", f"namespaces/{db}/views/w"), 204)
+
+
+def test_register_overwrite_and_purge(rest, db):
+    first = rest.create(db, properties={"gc.enabled": "true"})
+    last = ok(rest.send("POST", f"namespaces/{db}/tables/t/unregister"))
+    ok(rest.try_register(db, last["metadata-location"], "u"))
+    later = local_path(rest.commit(db, set_properties(a="b"), name="u")["metadata-location"])
+    assert ok(rest.try_register(db, first["metadata-location"], "u", overwrite=True)) == rest.load(db, "u")
+
+    rest.purge(db, "u")
+    assert list(later.parent.iterdir()) == [later]
 
 
 def test_the_column_check_is_lifted(rest, hive, db):
