@@ -7,6 +7,7 @@ import pytest
 from pyiceberg.table.sorting import SortDirection
 
 from env.client_program import ClientError, ClientProgram
+from env.java_catalog import JavaCatalog
 from env.rust_client import rust_client
 from rest_client import field, local_path, struct
 
@@ -113,6 +114,18 @@ def test_a_table_upgraded_from_format_1_keeps_its_rows(rust, over_thrift, both_r
     table = over_thrift.load_table(name)
     assert table.format_version == versions[-1]
     assert [snapshot.sequence_number for snapshot in table.snapshots()] == [0, 1]
+
+
+def test_a_table_that_java_took_from_format_1_to_3_is_read(over_thrift, both_read, metastore, db, tmp_path):
+    name = f"{db}.t"
+    over_thrift.create_table(name, ARROW_ORDERS, properties={"format-version": "1"}).append(arrow(OSLO))
+    upgrade = {"action": "upgrade-format-version", "format-version": 3}
+    with JavaCatalog(tmp_path, metastore) as java:
+        upgraded = java.commit_table(db, "t", {"requirements": [], "updates": [upgrade]})
+    # Java leaves out a sequence number of 0, and the library requires one in format 3.
+    assert "sequence-number" not in upgraded["metadata"]["snapshots"][0]
+
+    both_read(name, [OSLO])
 
 
 def test_time_travel_and_expiry(rust, over_thrift, both_read, name):
