@@ -1,11 +1,11 @@
 """Fetches, compiles and launches the small Java programs under java/."""
 
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from env.cache import CACHE, InstallError, install_once
+from env.cache import CACHE, install_once
+from env.install_step import run_install_step
 
 JAVA_ROOT = Path(__file__).parent / "java"
 
@@ -25,7 +25,7 @@ def fetch_jars(project: str) -> Path:
     def fetch(folder: Path) -> None:
         print(f"Fetching the jars of {project} from Maven Central", file=sys.stderr)
         options = [f"-Dmaven.repo.local={CACHE / 'maven'}", f"-DoutputDirectory={folder}"]
-        _run_quietly(["mvn", "--batch-mode", "--quiet", "--file", str(pom), *options])
+        run_install_step(["mvn", "--batch-mode", "--quiet", "--file", pom, *options], folder)
 
     return install_once(f"{project}-jars", [JAVA_ROOT / "pom.xml", pom], fetch)
 
@@ -36,13 +36,7 @@ def java_command(project: str, sources: Sequence[Path], options: Sequence[str] =
     jars = f"{fetched}:{fetched}/*"  # the folder itself too, for the files that are not jars
 
     def compile_into(folder: Path) -> None:
-        _run_quietly(["javac", "-proc:none", "-cp", jars, "-d", str(folder), *map(str, sources)])
+        run_install_step(["javac", "-proc:none", "-cp", jars, "-d", folder, *sources], folder)
 
     classes = install_once(f"{project}-classes", [JAVA_ROOT / project / "pom.xml", *sources], compile_into)
     return ["java", *_JVM_OPTIONS, *_LOGGING_OPTIONS, *options, "-cp", f"{classes}:{jars}", sources[0].stem]
-
-
-def _run_quietly(command: Sequence[str]) -> None:
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode:
-        raise InstallError(f"{command[0]} failed:\n{result.stdout}{result.stderr}")

@@ -28,7 +28,7 @@ def pytest_terminal_summary(terminalreporter):
 
 @pytest.fixture(scope="session", autouse=True)
 def check_reply():
-    """Sees every reply to `requests`, and so to PyIceberg. Tests with other clients call it themselves."""
+    """Sees every reply to `requests`, and so to PyIceberg. Other clients go through `checking_relay`."""
     check = _openapi.check if _openapi else lambda *_: None
     send = requests.Session.send
 
