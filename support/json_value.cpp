@@ -73,6 +73,7 @@ class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
   std::uint32_t next_index() const { return static_cast<std::uint32_t>(document.nodes_.size()); }
 
   bool add(Kind kind, std::string_view text) {
+    if (next_index() == max_values) return refuse(fmt::format("more than {} keys and values", max_values));
     document.nodes_.push_back({.kind = kind,
                                .text_start = static_cast<std::uint32_t>(document.texts_.size()),
                                .text_size = static_cast<std::uint32_t>(text.size()),

@@ -17,6 +17,9 @@ inline constexpr std::size_t max_depth = 256;
 /// What a request holds lies deeper once it is in a file, and must still be read back.
 inline constexpr std::size_t max_file_depth = 2 * max_depth;
 
+/// Each takes 16 bytes, however short its text. This allows some 300,000 snapshots.
+inline constexpr std::size_t max_values = 1U << 24U;
+
 enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
 
 /// Thrown when a value is not what its reader wants. `json::read` turns it into an `Error`.

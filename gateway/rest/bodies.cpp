@@ -20,7 +20,11 @@ void decode(json::Value value, RegisterRequest& request) {
 }
 
 Result<void> check_addressee(const Call& call, const std::optional<catalog::Identifier>& id) {
-  if (!id || text::equal_ignoring_case(id->name, call.subject.name)) return {};
+  const auto ending = [](const catalog::Identifier& each) {
+    return text::lower(
+        fmt::format("{}.{}", each.space.levels.empty() ? "" : each.space.levels.back(), each.name));
+  };
+  if (!id || ending(*id) == ending(call.subject)) return {};
   return invalid("The body's identifier names {}, but the URL names {}", id->text(), call.subject.text());
 }
 

@@ -27,7 +27,7 @@ struct Addressed {
   }
 };
 
-/// Compares names alone, because older PyIceberg puts the catalog's name into the namespace.
+/// Goes by the namespace's last level, because older PyIceberg puts the catalog's name before it.
 Result<void> check_addressee(const Call& call, const std::optional<catalog::Identifier>& id);
 
 /// A stored table or view.

@@ -10,6 +10,12 @@ Result<bool> Call::flag(std::string_view name) const {
   return invalid("The query parameter {} must be true or false, not \"{}\"", name, value);
 }
 
+http::Response Call::after_tidying_up(http::Response response, const std::function<void()>& tidy_up) const {
+  settled->store(std::make_shared<const http::Response>(response));
+  tidy_up();
+  return response;
+}
+
 catalog::Namespace parse_namespace(std::string_view joined) {
   const auto levels = text::split(joined, '\x1f');
   return {.levels = {levels.begin(), levels.end()}};

@@ -18,8 +18,12 @@ struct Call {
   const http::Request& request;
   Deadline deadline;
 
-  /// Set once the change is made and the answer is sure to be 204, which a timeout then gives too.
-  std::unique_ptr<std::atomic<bool>> only_tidying_up = std::make_unique<std::atomic<bool>>(false);
+  /// What a timeout answers once the change is made, in place of an error.
+  using Settled = std::atomic<std::shared_ptr<const http::Response>>;
+  std::unique_ptr<Settled> settled = std::make_unique<Settled>();
+
+  /// Gives `response` when `tidy_up` has ended, or at the request's timeout if that comes first.
+  http::Response after_tidying_up(http::Response response, const std::function<void()>& tidy_up) const;
 
   template <class T>
   Result<T> body() const {

@@ -38,11 +38,11 @@ Result<std::size_t> page_size(const Properties& query) {
 }  // namespace
 
 Result<Page> Page::of(std::vector<std::string> sorted_names, const Properties& query) {
-  const auto size = TRY(page_size(query));
   Page page{.names = std::move(sorted_names)};
   const auto token = lookup(query, "pageToken");
   if (!token) return page;
 
+  const auto size = TRY(page_size(query));
   auto& names = page.names;
   const auto last_sent = TRY(name_in(*token));
   names.erase(names.begin(), std::ranges::upper_bound(names, last_sent));

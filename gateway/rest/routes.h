@@ -8,7 +8,8 @@
 namespace verglas::rest {
 
 /// Reads and writes have separate workers, so that writes waiting for locks never hold up a load.
-enum class Effect : std::uint8_t { read, write };
+/// A commit is a write whose conflicts clients understand.
+enum class Effect : std::uint8_t { read, write, commit };
 
 /// One row drives dispatch, the `endpoints` of `/v1/config`, and the labels in metrics and logs.
 struct Route {

@@ -36,11 +36,16 @@ struct Service::Job {
   RequestRecord& record;
   Call call;
 
-  void fail(const Error& error) const { answer(*exchange, record, error_response(error), error.message); }
+  void fail(Error error) const {
+    // On any other route, clients read a 409 as "already exists" or "not empty".
+    const bool is_conflict = error.fault == Fault::conflict || error.fault == Fault::lost_race;
+    if (is_conflict && route.effect != Effect::commit) error.fault = Fault::unavailable;
+    answer(*exchange, record, error_response(error), error.message);
+  }
 
   /// For a handler that has not returned, or that threw. A write may then be anywhere.
   void give_up(Fault fault_of_read, std::string_view why) const {
-    if (*call.only_tidying_up) return answer(*exchange, record, no_content(), "");
+    if (const auto settled = call.settled->load()) return answer(*exchange, record, *settled, "");
     if (route.effect == Effect::read) return fail({.fault = fault_of_read, .message = std::string(why)});
     fail({.fault = Fault::outcome_unknown,
           .message =

@@ -36,6 +36,14 @@ http::Response tagged(const catalog::Table& table, std::string_view snapshots = 
   return response;
 }
 
+Reply commit_and_tidy_up(const Call& call, const catalog::Identifier& id, const iceberg::Commit& commit,
+                         const auto& respond) {
+  const auto committed = TRY(catalog::commit_table(call.catalog, id, commit, call.deadline));
+  return call.after_tidying_up(respond(committed.table), [&] {
+    catalog::delete_unlogged_files(call.catalog, committed.table, committed.old_log, call.deadline.stop());
+  });
+}
+
 }  // namespace
 
 Reply create_table(const Call& call) {
@@ -67,7 +75,8 @@ Reply load_table(const Call& call) {
 Reply commit_table(const Call& call) {
   const auto request = TRY(call.body<CommitRequest>());
   TRY(check_addressee(call, request.id));
-  return tagged(TRY(catalog::commit_table(call.catalog, call.subject, request.commit, call.deadline)));
+  return commit_and_tidy_up(call, call.subject, request.commit,
+                            [](const auto& table) { return tagged(table); });
 }
 
 Reply commit_transaction(const Call& call) {
@@ -80,16 +89,15 @@ Reply commit_transaction(const Call& call) {
   }
   const auto& [id, commit] = changes.front();
   if (!id) return invalid("Invalid request body: table-changes[0]: the field \"identifier\" is missing");
-  TRY(catalog::commit_table(call.catalog, *id, commit, call.deadline));
-  return no_content();
+  return commit_and_tidy_up(call, *id, commit, [](const auto& /*table*/) { return no_content(); });
 }
 
 Reply drop_table(const Call& call) {
   if (!TRY(call.flag("purgeRequested"))) {
     TRY(catalog::drop_table(call.catalog, call.subject, call.deadline));
   } else if (const auto last = TRY(catalog::drop_for_purge(call.catalog, call.subject, call.deadline))) {
-    *call.only_tidying_up = true;
-    catalog::purge(call.catalog, *last, call.deadline.stop());
+    return call.after_tidying_up(no_content(),
+                                 [&] { catalog::purge(call.catalog, *last, call.deadline.stop()); });
   }
   return no_content();
 }

@@ -3,6 +3,7 @@
 #include "translation/catalog/commit.h"
 #include "translation/catalog/drop.h"
 #include "translation/catalog/lookup.h"
+#include "translation/catalog/purge.h"
 #include "translation/catalog/registration.h"
 
 namespace verglas::rest {
@@ -29,8 +30,9 @@ Reply commit_view(const Call& call) {
 }
 
 Reply drop_view(const Call& call) {
-  TRY(catalog::drop_view(call.catalog, call.subject, call.deadline));
-  return no_content();
+  const auto last = TRY(catalog::drop_view(call.catalog, call.subject, call.deadline));
+  if (!last) return no_content();
+  return call.after_tidying_up(no_content(), [&] { catalog::purge(call.catalog, *last); });
 }
 
 }  // namespace verglas::rest

@@ -40,8 +40,12 @@ def corrected_document(file):
 
     for operations in document["paths"].values():
         for method in operations.keys() - {"parameters"}:
-            # Any request can name an unknown catalog or pass a limit, and any write can wait for a lock.
-            statuses = ["404", "408", "413", "431", *(["409"] if method in ("post", "delete") else [])]
+            statuses = [
+                "404",
+                "408",
+                "413",
+                "431",
+            ]  # Any request can name an unknown catalog or pass a limit.
             operations[method]["responses"] = dict.fromkeys(statuses, ERROR) | operations[method]["responses"]
     return document
 

@@ -45,7 +45,14 @@ def test_namespaces_come_in_pages(rest, hive, db):
 
 
 @pytest.mark.parametrize(
-    "query", ["pageToken=100", "pageToken=after-", "pageToken=after-zz", "pageSize=0", "pageSize=ten"]
+    "query",
+    [
+        "pageToken=100",
+        "pageToken=after-",
+        "pageToken=after-zz",
+        "pageSize=0&pageToken=",
+        "pageSize=ten&pageToken=",
+    ],
 )
 def test_a_bad_token_or_size_is_refused(rest, db, query):
     for path in ("namespaces", f"namespaces/{db}/tables", f"namespaces/{db}/views"):

@@ -15,18 +15,25 @@ WRITES = {
     "drop": lambda rest, db: rest.try_drop(db),
     "rename from": lambda rest, db: rest.try_rename(f"{db}.t", f"{db}.new"),
     "rename to": lambda rest, db: rest.try_rename(f"{db}.other", f"{db}.t"),
+    "purge": lambda rest, db: rest.send("DELETE", f"namespaces/{db}/tables/t?purgeRequested=true"),
+    "unregister": lambda rest, db: rest.send("POST", f"namespaces/{db}/tables/t/unregister"),
+    "register": lambda rest, db: rest.try_register(
+        db, rest.load(db, "other")["metadata-location"], overwrite=True
+    ),
+    "create view": lambda rest, db: rest.try_create_view(db, "t"),
     "create": lambda rest, db: rest.try_create(db),
 }
 
 
-@pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
+@pytest.mark.parametrize("write", WRITES)
 def test_a_write_waits_for_the_lock_and_names_its_holder(start_gateway, settings, hive, db, write):
     rest = start_gateway(settings(metastore={"lock_timeout": "200ms"}))
     table = rest.create(db, properties={"engine.hive.lock-enabled": "false"})
     rest.create(db, "other")
     lock = hive.lock(db)
 
-    assert f"etl@batch-7 (lock {lock}" in refused(write(rest, db), 409, "CommitFailedException")
+    # On any route but a commit's, clients take a 409 to mean that the name exists.
+    assert f"etl@batch-7 (lock {lock}" in refused(WRITES[write](rest, db), 409 if write == "commit" else 503)
 
     assert [each.lockid for each in hive.locks(db)] == [lock]
     assert (rest.load(db), rest.tables(db)) == (table, ["other", "t"])

@@ -111,6 +111,11 @@ def test_a_file_reads_the_same_however_it_was_saved(rest, db, table_from, name, 
     assert rest.load(db)["metadata"] == metadata
 
 
+def test_a_small_file_cannot_unpack_to_endless_values(rest, db, table_from):
+    table_from(gzip.compress(b"[" + b"0," * 2**24 + b"0]", compresslevel=1), "00001-x.gz.metadata.json")
+    assert "more than 16777216 keys and values" in refused(rest.try_load(db), 400)
+
+
 def test_a_missing_or_truncated_file_is_named(rest, hive, db):
     location = rest.create(db)["metadata-location"]
     file = local_path(location)

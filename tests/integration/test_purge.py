@@ -4,6 +4,7 @@ import pyarrow as pa
 import pytest
 
 from rest_client import append, eventually, local_path, metadata_files, ok, refused, set_properties
+from thrift_faults import after
 
 ROWS = pa.schema([("id", pa.int64())])
 TIDY = {"write.metadata.delete-after-commit.enabled": "true", "write.metadata.previous-versions-max": "2"}
@@ -130,6 +131,46 @@ def test_a_damaged_table_is_still_dropped(rest, catalog, files_under, db, harm, 
 
     assert rest.tables(db) == []
     assert files_under(table.location()) == (before if part == "metadata" else set())
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("DELETE", "tables/t?purgeRequested=true", 204),
+        ("DELETE", "views/t", 204),
+        ("POST", "tables/t/unregister", 500),
+    ],
+)
+def test_what_a_thrift_rename_takes_from_under_a_drop_keeps_its_files(
+    start_gateway, settings, proxy, hive, db, method, path, status
+):
+    rest = start_gateway(settings(proxy.uri))
+    stored = rest.create_view(db, "t") if path.startswith("views") else rest.create(db)
+    renamed = hive.entry(db)
+    renamed.tableName = "u"
+    proxy.intercept("drop_table", after(lambda: hive.call("alter_table", db, "t", renamed)))
+
+    assert rest.send(method, f"namespaces/{db}/{path}").status_code == status
+    assert local_path(hive.pointer(db, "u")) in metadata_files(stored)
+
+
+def test_an_encrypted_table_is_not_half_purged(rest, db):
+    table = rest.create(db)
+    encrypted = table["metadata"] | {"properties": {"encryption.key-id": "k"}}
+    local_path(table["metadata-location"]).write_text(json.dumps(encrypted))
+    assert "Encrypted" in refused(rest.send("DELETE", f"namespaces/{db}/tables/t?purgeRequested=true"), 400)
+    assert rest.tables(db) == ["t"]
+
+
+def test_slow_tidying_up_does_not_hide_a_success(start_gateway, settings, flaky_store, s3_db):
+    rest = start_gateway(settings(server={"request_timeout": "2s"}, storage={"s3": flaky_store.settings}))
+    rest.create_view(s3_db)
+    rest.create(s3_db, properties=TIDY)
+    for number in range(2):
+        rest.commit(s3_db, set_properties(number=str(number)))
+    with flaky_store.deletes:
+        assert rest.commit(s3_db, set_properties(a="b")) == rest.load(s3_db)
+        ok(rest.send("DELETE", f"namespaces/{s3_db}/views/v"), 204)
 
 
 def test_nothing_is_dropped_while_the_store_is_down(start_gateway, settings, flaky_store, rest, s3_db):

@@ -209,7 +209,10 @@ def test_a_transaction_changes_one_table_or_none(rest, db):
 
 def test_a_commit_that_names_another_table_is_refused(rest, db):
     table = rest.create(db)
-    assert f"{db}.u" in refused(rest.send("POST", f"namespaces/{db}/tables/t", change(db, "u", a="b")), 400)
+    for other in ((db, "u"), ("other", "t")):
+        assert ".".join(other) in refused(
+            rest.send("POST", f"namespaces/{db}/tables/t", change(*other, a="b")), 400
+        )
     assert rest.load(db) == table
 
 

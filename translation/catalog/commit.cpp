@@ -3,7 +3,6 @@
 #include "support/uuid.h"
 #include "translation/catalog/lookup.h"
 #include "translation/catalog/publish.h"
-#include "translation/catalog/purge.h"
 
 namespace verglas::catalog {
 namespace {
@@ -30,9 +29,9 @@ Result<Table> commit_staged_table(Catalog& catalog, const Identifier& id, const 
                                   const Deadline& deadline) {
   auto table = store_new_table(catalog, id, commit.updates, deadline);
   // Java looks for a failed requirement if a table has the name, and for the clash itself if a view has.
-  const bool is_taken = !table && table.error().fault == Fault::already_exists;
-  if (is_taken && table.error().message.starts_with(title_of(Kind::table)))
-    TRY(iceberg::check(iceberg::AssertCreate{}, {}));
+  if (!table && table.error().fault == Fault::already_exists && find_entry(catalog, id)) {
+    return fail(Fault::conflict, "{}", iceberg::table_exists_message);
+  }
   return table;
 }
 
@@ -47,21 +46,23 @@ Result<Table> create_table(Catalog& catalog, const Namespace& space, iceberg::Ne
   return staged ? stage_table(catalog, id, updates) : store_new_table(catalog, id, updates, deadline);
 }
 
-Result<Table> commit_table(Catalog& catalog, const Identifier& id, const iceberg::Commit& commit,
-                           const Deadline& deadline) {
-  if (commit.creates_table()) return commit_staged_table(catalog, id, commit, deadline);
-  std::vector<iceberg::MetadataLogEntry> old_log;
-  auto table =
-      exclusively<Table>(catalog, TRY(stored_name(id)), deadline, [&](Guard& guard) -> Result<Table> {
-        const auto stored = TRY(find_entry(catalog, id));
-        auto base = TRY(read_table(catalog, hive::pointer_of(stored)));
-        auto next = TRY(iceberg::apply_commit(base.metadata, base.file, commit, now()));
-        old_log = base.metadata.metadata_log;
-        if (!next) return base;
-        return publish_next(catalog, guard, stored, base, std::move(*next));
-      });
-  if (table) delete_unlogged_files(catalog, *table, old_log, deadline);
-  return table;
+Result<Committed> commit_table(Catalog& catalog, const Identifier& id, const iceberg::Commit& commit,
+                               const Deadline& deadline) {
+  Committed committed;
+  const auto attempt = [&](Guard& guard) -> Result<Table> {
+    const auto stored = TRY(find_entry(catalog, id));
+    auto base = TRY(read_table(catalog, hive::pointer_of(stored)));
+    auto next = TRY(iceberg::apply_commit(base.metadata, base.file, commit, now()));
+    committed.old_log = base.metadata.metadata_log;
+    if (!next) return base;
+    return publish_next(catalog, guard, stored, base, std::move(*next));
+  };
+  if (commit.creates_table()) {
+    committed.table = TRY(commit_staged_table(catalog, id, commit, deadline));
+  } else {
+    committed.table = TRY(exclusively<Table>(catalog, TRY(stored_name(id)), deadline, attempt));
+  }
+  return committed;
 }
 
 Result<View> create_view(Catalog& catalog, const Namespace& space, iceberg::NewView request,

@@ -12,8 +12,13 @@ namespace verglas::catalog {
 Result<Table> create_table(Catalog& catalog, const Namespace& space, iceberg::NewTable request,
                            const Deadline& deadline);
 
-Result<Table> commit_table(Catalog& catalog, const Identifier& id, const iceberg::Commit& commit,
-                           const Deadline& deadline);
+struct Committed {
+  Table table;
+  std::vector<iceberg::MetadataLogEntry> old_log;  ///< The table's before the commit.
+};
+
+Result<Committed> commit_table(Catalog& catalog, const Identifier& id, const iceberg::Commit& commit,
+                               const Deadline& deadline);
 
 Result<View> create_view(Catalog& catalog, const Namespace& space, iceberg::NewView request,
                          const Deadline& deadline);

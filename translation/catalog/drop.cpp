@@ -3,14 +3,18 @@
 #include "support/log.h"
 #include "translation/catalog/entry_writer.h"
 #include "translation/catalog/lookup.h"
-#include "translation/catalog/purge.h"
 #include "translation/hive/entry.h"
+#include "translation/iceberg/commit.h"
 
 namespace verglas::catalog {
 namespace {
 
-Result<void> drop_entry(Catalog& catalog, Guard& guard, const hms::Table& stored) {
+/// Whether the metastore acknowledged it. If not, the name is free, but a Thrift client may have renamed the
+/// entry just ahead of us.
+Result<bool> drop_entry(Catalog& catalog, Guard& guard, const hms::Table& stored) {
+  bool acknowledged = true;
   const auto look = [&]() -> hms::Reply<Sight> {
+    acknowledged = false;
     const auto present = TRY(catalog.metastore.get_table(stored.name));
     if (!present) return Sight::landed;
     return hive::pointer_of(*present) == hive::pointer_of(stored) ? Sight::unchanged : Sight::unclear;
@@ -18,25 +22,33 @@ Result<void> drop_entry(Catalog& catalog, Guard& guard, const hms::Table& stored
   TRY(guard.publish({.send = [&] { return catalog.metastore.drop_table(stored.name); }, .look = look}));
   // With this line, what was dropped by mistake can be registered again.
   log::info("dropped", {{"table", stored.name.text()}, {"file", hive::pointer_of(stored)}});
-  return {};
+  return acknowledged;
 }
 
-/// Drops with no metadata to return if reading it fails in one of the `tolerated` ways.
-template <class Metadata>
-auto read_and_drop(Catalog& catalog, const Identifier& id, const Deadline& deadline,
-                   std::initializer_list<Fault> tolerated) -> Result<std::optional<Stored<Metadata>>> {
-  using Last = std::optional<Stored<Metadata>>;
-  return exclusively<Last>(catalog, TRY(stored_name(id)), deadline, [&](Guard& guard) -> Result<Last> {
+/// Returns what `read_last(file)` gives, or nothing if the drop was not acknowledged.
+template <class Last>
+Result<std::optional<Last>> read_and_drop(Catalog& catalog, const Identifier& id, const Deadline& deadline,
+                                          const auto& read_last) {
+  const auto attempt = [&](Guard& guard) -> Result<std::optional<Last>> {
     const auto stored = TRY(find_entry(catalog, id));
-    auto last = read_metadata<Metadata>(catalog, hive::pointer_of(stored));
-    if (!last && std::ranges::count(tolerated, last.error().fault) == 0) return fail(last.error());
+    std::optional<Last> last = TRY(read_last(hive::pointer_of(stored)));
     TRY(check_pointer(catalog, stored));  // A drop cannot be made conditional.
-    TRY(drop_entry(catalog, guard, stored));
-    if (last) return std::move(*last);
-    log::warning("no file is deleted, because the metadata cannot be read",
-                 {{"error", last.error().message}});
+    if (TRY(drop_entry(catalog, guard, stored))) return last;
+    log::warning("no file is deleted, because a rename may have overtaken the drop",
+                 {{"file", hive::pointer_of(stored)}});
     return std::nullopt;
-  });
+  };
+  return exclusively<std::optional<Last>>(catalog, TRY(stored_name(id)), deadline, attempt);
+}
+
+/// What can never be read must still be droppable.
+template <class Last>
+Result<std::optional<Last>> unless_beyond_repair(Result<Last> last) {
+  if (last) return std::move(*last);
+  const auto& [fault, message] = last.error();
+  if (fault != Fault::no_such_file && fault != Fault::damaged_file) return fail(last.error());
+  log::warning("no file is deleted, because the metadata cannot be read", {{"error", message}});
+  return std::nullopt;
 }
 
 }  // namespace
@@ -44,25 +56,37 @@ auto read_and_drop(Catalog& catalog, const Identifier& id, const Deadline& deadl
 Result<void> drop_table(Catalog& catalog, const Identifier& id, const Deadline& deadline) {
   const auto name = TRY(stored_name(id));
   return exclusively(catalog, {name}, deadline, [&](Guard& guard) -> Result<void> {
-    return drop_entry(catalog, guard, TRY(find_entry(catalog, id)));
+    TRY(drop_entry(catalog, guard, TRY(find_entry(catalog, id))));
+    return {};
   });
 }
 
 Result<Table> unregister_table(Catalog& catalog, const Identifier& id, const Deadline& deadline) {
-  return TRY(read_and_drop<iceberg::TableMetadata>(catalog, id, deadline, {})).value();
+  const auto read = [&](const std::string& file) { return read_table(catalog, file); };
+  if (auto last = TRY(read_and_drop<Table>(catalog, id, deadline, read))) return std::move(*last);
+  return fail(Fault::outcome_unknown,
+              "{} is gone, but another client may have renamed it first; the gateway's log has its last file",
+              id.text());
 }
 
 Result<std::optional<Table>> drop_for_purge(Catalog& catalog, const Identifier& id,
                                             const Deadline& deadline) {
-  return read_and_drop<iceberg::TableMetadata>(catalog, id, deadline,
-                                               {Fault::no_such_file, Fault::damaged_file});
+  return read_and_drop<Table>(
+      catalog, id, deadline, [&](const std::string& file) -> Result<std::optional<Table>> {
+        auto last = read_table(catalog, file);
+        if (last) TRY(iceberg::refuse_if_encrypted(last->metadata));  // Its manifests cannot be read.
+        return unless_beyond_repair(std::move(last));
+      });
 }
 
-Result<void> drop_view(Catalog& catalog, const Identifier& id, const Deadline& deadline) {
-  const auto view = TRY(read_and_drop<iceberg::ViewMetadata>(
-      catalog, id, deadline, {Fault::no_such_file, Fault::damaged_file, Fault::forbidden}));
-  if (view && collects_garbage(view->metadata.properties)) discard_file(catalog, view->file);
-  return {};
+Result<std::optional<View>> drop_view(Catalog& catalog, const Identifier& id, const Deadline& deadline) {
+  return read_and_drop<View>(catalog, id, deadline,
+                             [&](const std::string& file) -> Result<std::optional<View>> {
+                               auto last = read_view(catalog, file);
+                               if (!last && last.error().fault == Fault::forbidden)
+                                 return std::nullopt;  // The file is not ours to delete.
+                               return unless_beyond_repair(std::move(last));
+                             });
 }
 
 }  // namespace verglas::catalog

@@ -19,8 +19,8 @@ enum class Sight : std::uint8_t {
 struct Write {
   std::function<hms::Reply<void>()> send;
   std::function<hms::Reply<Sight>()> look;
-  /// Whether it rests on a condition that never comes true again once the entry has changed. Only then can
-  /// it be sent again, or ruled out. That a name is free is no such condition.
+  /// Whether it rests on the present pointer, to which nothing but a register can bring the entry back. Only
+  /// then can it be sent again, or ruled out. That a name is free is no such condition.
   bool applies_once = false;
   /// Undoes its preparations. Called only when it is certain that nothing will ever refer to them.
   std::function<void()> discard = [] {};

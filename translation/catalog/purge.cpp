@@ -17,6 +17,8 @@ bool is_on(const Properties& properties, std::string_view key, std::string_view 
   return text::equal_ignoring_case(lookup(properties, key).value_or(otherwise), "true");
 }
 
+bool collects_garbage(const Properties& properties) { return is_on(properties, "gc.enabled", "true"); }
+
 bool lies_under(const storage::Storage& storage, std::string_view file, std::string_view folder) {
   const auto real_file = storage.confine(file);
   const auto real_folder = storage.confine(folder);
@@ -39,7 +41,7 @@ class Purge {
   }
 
   std::int64_t deleted = 0;
-  std::int64_t left = 0;
+  std::int64_t spared = 0;  ///< Outside the table, or not files.
 
  private:
   Result<void> remove_snapshot(const iceberg::Snapshot& snapshot) {
@@ -60,7 +62,7 @@ class Purge {
 
   /// None, for a file that has been dealt with or that can never be read.
   Result<Paths> paths_in(const std::string& file, decltype(iceberg::files_in)& parse) {
-    if (seen_.contains(fingerprint(file))) return Paths();
+    if (finished_.contains(fingerprint(file))) return Paths();
     const auto bytes = storage_.read(file);
     auto paths = bytes ? parse(*bytes, storage_.max_file_size()) : fail(bytes.error());
     if (paths || paths.error().fault == Fault::unavailable) return paths;
@@ -73,15 +75,15 @@ class Purge {
 
   Result<void> remove(const std::string& file) {
     if (stop_.stop_requested()) return fail(Fault::unavailable, "The gateway is stopping");
-    if (!seen_.insert(fingerprint(file)).second) return {};
+    if (!finished_.insert(fingerprint(file)).second) return {};
     // A manifest can name any file, another table's included.
     if (!lies_under(storage_, file, table_.metadata.location)) {
-      ++left;
+      ++spared;
       return {};
     }
     auto removed = storage_.remove(file);
     if (!removed && removed.error().fault == Fault::unavailable) return removed;
-    ++(removed ? deleted : left);
+    ++(removed ? deleted : spared);
     return {};
   }
 
@@ -91,12 +93,10 @@ class Purge {
   const storage::Storage& storage_;
   const Table& table_;
   std::stop_token stop_;
-  std::unordered_set<std::size_t> seen_;
+  std::unordered_set<std::size_t> finished_;
 };
 
 }  // namespace
-
-bool collects_garbage(const Properties& properties) { return is_on(properties, "gc.enabled", "true"); }
 
 void purge(Catalog& catalog, const Table& table, const std::stop_token& stop) {
   Purge purge(*catalog.storage().value(), table, stop);  // The table was read through it.
@@ -104,11 +104,15 @@ void purge(Catalog& catalog, const Table& table, const std::stop_token& stop) {
     return log::error("a purge was cut short; register the file and purge again",
                       {{"file", table.file}, {"deleted", purge.deleted}, {"error", done.error().message}});
   }
-  log::info("purged", {{"file", table.file}, {"deleted", purge.deleted}, {"left", purge.left}});
+  log::info("purged", {{"file", table.file}, {"deleted", purge.deleted}, {"spared", purge.spared}});
+}
+
+void purge(Catalog& catalog, const View& view) {
+  if (collects_garbage(view.metadata.properties)) discard_file(catalog, view.file);
 }
 
 void delete_unlogged_files(Catalog& catalog, const Table& table,
-                           std::span<const iceberg::MetadataLogEntry> old_log, const Deadline& deadline) {
+                           std::span<const iceberg::MetadataLogEntry> old_log, const std::stop_token& stop) {
   if (!is_on(table.metadata.properties, "write.metadata.delete-after-commit.enabled", "false")) return;
   std::set<std::string_view> in_use{table.file};
   for (const auto& entry : table.metadata.metadata_log) in_use.insert(entry.file);
@@ -116,7 +120,7 @@ void delete_unlogged_files(Catalog& catalog, const Table& table,
   const auto& storage = *catalog.storage().value();
   const auto folder = table.file.substr(0, table.file.rfind('/'));
   for (const auto& [timestamp, file, unknown] : old_log) {
-    if (in_use.contains(file) || !iceberg::is_metadata_name(file) || deadline.passed()) continue;
+    if (in_use.contains(file) || !iceberg::is_metadata_name(file) || stop.stop_requested()) continue;
     // The log of a registered file can name another table's.
     if (lies_under(storage, file, folder) || lies_under(storage, file, table.metadata.location))
       discard_file(catalog, file);

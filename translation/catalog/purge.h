@@ -4,18 +4,18 @@
 
 #include "translation/catalog/metadata_file.h"
 
-/// Deleting a table's files. The change that freed them is made by then, so a failure is only logged.
+/// Deleting files. The change that freed them is made by then, so a failure is only logged.
 namespace verglas::catalog {
-
-/// What `gc.enabled` says.
-bool collects_garbage(const Properties& properties);
 
 /// Deletes what is reachable from a dropped table and lies under its location, however long that takes. A
 /// file goes only after those that it names, so one that is cut short can be registered and purged again.
 void purge(Catalog& catalog, const Table& table, const std::stop_token& stop);
 
+/// Deletes a dropped view's current file, unless `gc.enabled` is false.
+void purge(Catalog& catalog, const View& view);
+
 /// Deletes the metadata files of `old_log` that `table` no longer logs, if its properties ask for that.
 void delete_unlogged_files(Catalog& catalog, const Table& table,
-                           std::span<const iceberg::MetadataLogEntry> old_log, const Deadline& deadline);
+                           std::span<const iceberg::MetadataLogEntry> old_log, const std::stop_token& stop);
 
 }  // namespace verglas::catalog

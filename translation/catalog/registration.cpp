@@ -41,6 +41,12 @@ Result<void> add_entry(Catalog& catalog, Guard& guard, const Identifier& id,
   return {};
 }
 
+Result<std::optional<hms::Table>> find_replaceable(Catalog& catalog, const hms::TableName& name) {
+  auto entry = TRY(catalog.metastore.get_table(name));
+  if (!entry || !hive::is_iceberg_table(*entry) || hive::pointer_of(*entry).empty()) return std::nullopt;
+  return entry;
+}
+
 Result<void> repoint_entry(Catalog& catalog, Guard& guard, const hms::Table& stored, const Table& offered) {
   const Swap swap{.name = stored.name, .base = hive::pointer_of(stored), .file = offered.file};
   if (swap.base == swap.file) return {};
@@ -61,20 +67,13 @@ Result<Table> register_table(Catalog& catalog, const Identifier& id, const std::
                              const Deadline& deadline) {
   const auto name = TRY(new_name(id));
   return exclusively<Table>(catalog, name, deadline, [&](Guard& guard) -> Result<Table> {
-    const auto vacancy = find_vacancy(catalog, id);
-    const bool replaces = !vacancy && overwrite && vacancy.error().fault == Fault::already_exists;
-    if (!replaces) TRY(vacancy);
-
+    const auto replaced = overwrite ? TRY(find_replaceable(catalog, name)) : std::nullopt;
+    if (!replaced) TRY(find_vacancy(catalog, id));
     auto offered = TRY(read_offered<iceberg::TableMetadata>(catalog, file));
     TRY(iceberg::refuse_if_encrypted(offered.metadata));
     TRY(iceberg::check_structure(offered.metadata));
-    if (!replaces) {
-      TRY(add_entry(catalog, guard, id, offered));
-      return offered;
-    }
-    const auto stored = find_entry(catalog, id);
-    if (!stored) return fail(stored.error().fault == Fault::no_such_table ? vacancy.error() : stored.error());
-    TRY(repoint_entry(catalog, guard, *stored, offered));
+    TRY(replaced ? repoint_entry(catalog, guard, *replaced, offered)
+                 : add_entry(catalog, guard, id, offered));
     return offered;
   });
 }

@@ -3,7 +3,7 @@
 namespace verglas::iceberg::avro {
 namespace {
 
-constexpr std::size_t most_values_per_byte = 16;
+constexpr std::size_t most_values_per_byte = 4;
 
 void ignore(Datum& /*datum*/) {}
 
@@ -39,7 +39,11 @@ std::size_t Input::length() {
 void Input::each_item(const std::function<void()>& read_item) {
   for (auto count = integer(); count != 0; count = integer()) {
     if (count < 0) length();  // A negative count is followed by the size of its items.
-    for (; count != 0; count += count < 0 ? 1 : -1) read_item();
+    for (; count != 0; count += count < 0 ? 1 : -1) {
+      const auto size_before = rest_.size();
+      read_item();
+      if (rest_.size() == size_before) throw Malformed("an array's items are empty");
+    }
   }
 }
 

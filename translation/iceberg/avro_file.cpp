@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::string_view magic = "Obj\x01";
 constexpr std::size_t marker_size = 16;
+constexpr std::size_t max_schema_size = 1U << 20U;
 
 struct Header {
   std::string_view schema;
@@ -88,6 +89,7 @@ Header read_header(Input& input) {
 
 Result<void> read_blocks(Input input, std::size_t size_left, const std::function<void(Datum&)>& use) {
   const auto header = read_header(input);
+  if (header.schema.size() > max_schema_size) return damaged("its schema is larger than 1 MiB");
   const auto schema = json::read<Schema>(header.schema);
   if (!schema) return damaged("its schema is invalid: " + schema.error().message);
   while (!input.at_end()) {

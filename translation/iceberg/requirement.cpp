@@ -16,7 +16,7 @@ struct Check {
   const TableMetadata& table;
 
   Result<void> operator()(const AssertCreate& /*unused*/) const {
-    return fail(Fault::conflict, "Requirement failed: table already exists");
+    return fail(Fault::conflict, "{}", table_exists_message);
   }
 
   Result<void> operator()(const AssertTableUuid& wanted) const {

@@ -9,6 +9,8 @@
 
 namespace verglas::iceberg {
 
+inline constexpr std::string_view table_exists_message = "Requirement failed: table already exists";
+
 struct AssertCreate {};
 struct AssertTableUuid {
   std::string uuid;

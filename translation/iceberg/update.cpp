@@ -83,8 +83,8 @@ Update read_update(json::Value value) {
   return read_common_update<Update>(in, action, "a table update");
 }
 
-void check_count(json::Value list, std::size_t count) {
-  if (count > max_updates) list.reject(fmt::format("a commit may have at most {} updates", max_updates));
+void check_count(json::Value list, std::size_t count, std::size_t most) {
+  if (count > most) list.reject(fmt::format("a commit may have at most {} updates", most));
 }
 
 }  // namespace
@@ -100,14 +100,14 @@ std::vector<Update> read_updates(json::Value list) {
     } else {
       updates.push_back(std::move(update));
     }
-    check_count(list, updates.size());
+    check_count(list, updates.size(), max_updates);
   }
   return updates;
 }
 
 std::vector<ViewUpdate> read_view_updates(json::Value list) {
   const auto elements = list.elements();
-  check_count(list, elements.size());
+  check_count(list, elements.size(), max_view_updates);
   std::vector<ViewUpdate> updates;
   std::ranges::transform(elements, std::back_inserter(updates), read_view_update);
   return updates;

@@ -101,6 +101,9 @@ using ViewUpdate = std::variant<AssignUuid, UpgradeFormatVersion, AddSchema, Set
 /// An update can cost time in proportion to the table's history, and runs under the table's lock.
 inline constexpr std::size_t max_updates = 10'000;
 
+/// Each can be compared with all those before it.
+inline constexpr std::size_t max_view_updates = 1000;
+
 /// Java expires snapshots with one `remove-snapshots` each, so a run of those is read, and counted, as one.
 std::vector<Update> read_updates(json::Value list);
 std::vector<ViewUpdate> read_view_updates(json::Value list);

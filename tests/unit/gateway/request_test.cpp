@@ -64,7 +64,7 @@ TEST_CASE("routes: placeholders bind, even to words of the protocol") {
   const auto found = match("POST", "/v1/lake/namespaces/tables%1Fb/tables/rename");
   REQUIRE(found.route != nullptr);
   CHECK(found.route->name == "commit_table");
-  CHECK(found.route->effect == rest::Effect::write);
+  CHECK(found.route->effect == rest::Effect::commit);
   CHECK(found.prefix == "lake");
   CHECK(found.subject.space.levels == Strings{"tables", "b"});
   CHECK(found.subject.name == "rename");

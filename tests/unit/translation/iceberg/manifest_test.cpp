@@ -100,7 +100,7 @@ TEST_CASE("manifests: no file is cut short unnoticed, but between blocks") {
 
 TEST_CASE("manifests: a small file cannot ask for much time or memory") {
   CHECK(is_damaged(with_field_before(R"({"type":"array","items":"null"})", number(std::int64_t{1} << 60U)),
-                   "more values"));
+                   "items are empty"));
 
   std::string doubling = R"({"type":{"type":"record","name":"t0","fields":[]}})";
   const auto add_levels = [&](int from, int to) {
