@@ -103,12 +103,12 @@ class TestWhenTheAlterGoesWrong:
         return gateway
 
     @pytest.mark.parametrize("fault", [lose_reply, run_twice])
-    def test_it_is_applied_once(self, behind_proxy, proxy, hive, db, fault):
+    def test_it_is_applied_once(self, behind_proxy, proxy, db, fault):
         proxy.intercept(ALTER, fault)
         committed = ok(behind_proxy.try_commit_view(db, *set_query(spark="SELECT 2")))
         assert ok(behind_proxy.try_load_view(db)) == committed
         assert [version["version-id"] for version in committed["metadata"]["versions"]] == [1, 2]
-        assert hive.entry(db, "v").partitionKeys == []  # A view would accept the probe's alter.
+        assert proxy.calls.count(ALTER) == 1  # A view would accept the probe's alter.
 
     def test_a_writer_without_a_lock_is_not_overwritten(self, behind_proxy, proxy, hive, db):
         def overtake():
