@@ -40,8 +40,9 @@ Condition ConditionProbe::learn(const Table& table, const Expected& current) {
   // Without the mutex, so that a slow probe holds up no other table.
   const auto found = probe(table, current);
   if (found == Condition::unknown) return found;
-  if (const std::scoped_lock lock(mutex_); std::exchange(learnt_, found) == Condition::unknown)
+  if (const std::scoped_lock lock(mutex_); std::exchange(learnt_, found) == Condition::unknown) {
     announce(catalog_, found);
+  }
   return found;
 }
 

@@ -15,8 +15,9 @@ constexpr std::size_t smallest_compressed = 1400;
 std::vector<std::string_view> items_of(const Request& request, std::string_view header) {
   std::vector<std::string_view> items;
   for (const auto& [name, value] : request.headers) {
-    if (name == header)
+    if (name == header) {
       std::ranges::transform(text::split(value, ','), std::back_inserter(items), text::trim);
+    }
   }
   return items;
 }

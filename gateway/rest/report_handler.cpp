@@ -48,11 +48,13 @@ struct Report {
     const bool is_scan = in.at("report-type").one_of({"scan-report", "commit-report"}) == "scan-report";
     report.operation = is_scan ? "scan" : "commit";
     json::Object results(in.at("metrics"));
-    if (const auto timer = results.find(is_scan ? "total-planning-duration" : "total-duration"))
+    if (const auto timer = results.find(is_scan ? "total-planning-duration" : "total-duration")) {
       report.seconds = read_seconds(*timer);
+    }
     for (const auto name : counter_names) {
-      if (const auto counter = results.find(name))
+      if (const auto counter = results.find(name)) {
         report.counters.emplace_back(name, read_amount(json::Object(*counter).at("value")));
+      }
     }
   }
 };

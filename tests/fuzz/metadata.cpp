@@ -47,8 +47,9 @@ Result<void> try_table(std::string_view base, std::string_view change) {
 Result<void> try_view(std::string_view base, std::string_view change) {
   const auto view = TRY(view_from(base));
   check_storable(view);
-  if (const auto next = TRY(apply_commit(view, TRY(json::read<ViewCommit>(change)), moment().now_ms)))
+  if (const auto next = TRY(apply_commit(view, TRY(json::read<ViewCommit>(change)), moment().now_ms))) {
     check_storable(*next);
+  }
   return {};
 }
 

@@ -83,8 +83,9 @@ Result<std::optional<View>> drop_view(Catalog& catalog, const Identifier& id, co
   return read_and_drop<View>(catalog, id, deadline,
                              [&](const std::string& file) -> Result<std::optional<View>> {
                                auto last = read_view(catalog, file);
-                               if (!last && last.error().fault == Fault::forbidden)
+                               if (!last && last.error().fault == Fault::forbidden) {
                                  return std::nullopt;  // The file is not ours to delete.
+                               }
                                return unless_beyond_repair(std::move(last));
                              });
 }

@@ -27,8 +27,9 @@ hms::Reply<void> send_alter(Catalog& catalog, const hms::TableName& name, const 
                             const hms::Expected& pointer, hms::Condition condition) {
   if (condition != hms::Condition::broken) {
     auto reply = catalog.metastore.alter_table(name, entry, pointer);
-    if (reply || condition != hms::Condition::unknown || !hms::condition_cannot_run(reply.error()))
+    if (reply || condition != hms::Condition::unknown || !hms::condition_cannot_run(reply.error())) {
       return reply;
+    }
   }
   return catalog.metastore.alter_table(name, entry, std::nullopt);
 }

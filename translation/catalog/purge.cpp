@@ -122,8 +122,9 @@ void delete_unlogged_files(Catalog& catalog, const Table& table,
   for (const auto& [timestamp, file, unknown] : old_log) {
     if (in_use.contains(file) || !iceberg::is_metadata_name(file) || stop.stop_requested()) continue;
     // The log of a registered file can name another table's.
-    if (lies_under(storage, file, folder) || lies_under(storage, file, table.metadata.location))
+    if (lies_under(storage, file, folder) || lies_under(storage, file, table.metadata.location)) {
       discard_file(catalog, file);
+    }
   }
 }
 

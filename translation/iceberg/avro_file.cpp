@@ -39,8 +39,9 @@ Result<std::string> unpack_snappy(std::string_view block, std::size_t max_size) 
   snappy::Uncompress(packed.data(), packed.size(), &plain);
 
   uLong checksum = 0;
-  for (const char byte : block.substr(packed.size()))
+  for (const char byte : block.substr(packed.size())) {
     checksum = checksum << 8U | static_cast<unsigned char>(byte);
+  }
   if (checksum != crc32_z(0, reinterpret_cast<const Bytef*>(plain.data()), plain.size())) {
     return damaged("a snappy block fails its checksum");
   }
@@ -68,8 +69,9 @@ Result<std::string> unpack(std::string_view codec, std::string_view block, std::
   if (codec == "deflate") return gzip::inflate(block, max_size);
   if (codec == "snappy") return unpack_snappy(block, max_size);
   if (codec == "zstandard") return unpack_zstandard(block, max_size);
-  if (codec != "null")
+  if (codec != "null") {
     return fail(Fault::damaged_file, "its codec, {}, is not supported", text::shorten(codec, 80));
+  }
   if (block.size() > max_size) return too_large();
   return std::string(block);
 }

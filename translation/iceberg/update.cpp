@@ -48,8 +48,9 @@ ViewUpdate read_view_update(json::Value value) {
   const auto action = in.at("action");
   const auto is = matcher_for(action);
   if (is("add-view-version")) return AddViewVersion{get<ViewVersion>(in, "view-version")};
-  if (is("set-current-view-version"))
+  if (is("set-current-view-version")) {
     return SetCurrentViewVersion{id_or_last_added<VersionId>(in, "view-version-id")};
+  }
   return read_common_update<ViewUpdate>(in, action, "a view update");
 }
 

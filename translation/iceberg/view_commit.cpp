@@ -28,8 +28,9 @@ void decode(json::Value value, ViewCommit& commit) {
 }
 
 Result<ViewMetadata> build_view(const NewView& request, std::string default_location, const Moment& moment) {
-  if (request.version.representations.empty())
+  if (request.version.representations.empty()) {
     return invalid("Cannot create view without specifying a query");
+  }
   auto version = request.version;
   version.id = VersionId{1};
   version.schema_id = SchemaId{-1};

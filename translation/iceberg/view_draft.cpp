@@ -22,12 +22,14 @@ Result<void> check_alone(const ViewVersion& version) {
   if (format_as(version.id) < 0) return invalid("Invalid view version: version-id is negative");
   for (const auto& each : version.representations) {
     // Java could never write the view again.
-    if (!each.is_sql())
+    if (!each.is_sql()) {
       return invalid("Invalid view version: only sql representations can be added, not \"{}\"", each.type);
+    }
   }
   for (const auto& level : version.default_namespace) {
-    if (level.find('\0') != std::string::npos)
+    if (level.find('\0') != std::string::npos) {
       return invalid("Invalid view version: default-namespace holds a NUL");
+    }
   }
   const auto dialects = dialects_of(version);
   const auto repeated = std::ranges::adjacent_find(dialects);
@@ -135,8 +137,9 @@ Result<void> ViewDraft::check_no_dialect_is_lost() const {
 Result<void> ViewDraft::expire_versions() {
   const auto setting = lookup(view_.properties, history_property).value_or("10");
   const auto wanted = text::to_number<std::int32_t>(setting).value_or(0);
-  if (wanted < 1)
+  if (wanted < 1) {
     return invalid("The view property {} must be a positive integer, not \"{}\"", history_property, setting);
+  }
   const auto current = view_.current_version_id;
   added_versions_.insert(current);
   const auto most = std::max(static_cast<std::size_t>(wanted), added_versions_.size());
@@ -148,10 +151,9 @@ Result<void> ViewDraft::expire_versions() {
   versions.resize(most);
   std::set<VersionId> kept;
   for (const auto& version : versions) kept.insert(version.id);
+  const auto is_kept = [&](const VersionLogEntry& entry) { return kept.contains(entry.version_id); };
   auto& log = view_.version_log;
-  const auto last_gap = std::find_if(log.rbegin(), log.rend(),
-                                     [&](const auto& entry) { return !kept.contains(entry.version_id); });
-  log.erase(log.begin(), last_gap.base());
+  log.erase(log.begin(), std::ranges::find_if_not(log.rbegin(), log.rend(), is_kept).base());
   return {};
 }
 

@@ -34,8 +34,9 @@ void decode(json::Value value, ViewMetadata& view) {
   const auto current = in.at("current-version-id");
   json::decode(current, view.current_version_id);
   const auto* version = find_by_id(view.versions, view.current_version_id);
-  if (version == nullptr)
+  if (version == nullptr) {
     current.reject(fmt::format("{} is not among those listed", view.current_version_id));
+  }
   if (find_by_id(view.schemas, version->schema_id) == nullptr) {
     current.reject(fmt::format("its schema, {}, is not among those listed", version->schema_id));
   }
