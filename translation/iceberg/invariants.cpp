@@ -29,6 +29,12 @@ Result<void> check_layout(const TableMetadata& table) {
   const auto schema = TRY(SchemaIndex::of(table.current_schema()));
   for (const auto& spec : table.specs) TRY(check_names(spec, schema));
   TRY(check_usable(table.default_spec(), schema));
+  for (const auto& spec : table.specs) {
+    for (const auto& field : spec.fields) {
+      TRY(check_bindable(field.transform, schema,
+                         fmt::format("Field {} of partition spec {}", field.name, spec.id)));
+    }
+  }
   return check_usable(table.default_sort_order(), schema);
 }
 

@@ -40,7 +40,7 @@ bool takes(TransformKind transform, TypeKind type) {
   const bool can_truncate =
       type == int32 || type == int64 || type == decimal || type == string || type == binary;
   switch (transform) {
-    case TransformKind::identity: return type != geometry && type != geography;
+    case TransformKind::identity: return type != geometry && type != geography && type != variant;
     case TransformKind::bucket:
       return can_truncate || is_timestamp || type == date || type == time || type == uuid || type == fixed;
     case TransformKind::truncate: return can_truncate;
@@ -67,6 +67,13 @@ Result<void> check_sources(const Transform& transform, const SchemaIndex& schema
     }
   }
   return {};
+}
+
+Result<void> check_bindable(const Transform& transform, const SchemaIndex& schema, std::string_view role) {
+  const auto* source = schema.find(transform.source_ids.front());
+  if (source == nullptr || takes(transform.kind, source->field->type.kind)) return {};
+  return invalid("{}: Java could not load the table, because the transform {} does not take {}, now a {}",
+                 role, transform.name, source->name, source->field->type.name());
 }
 
 Transform read_transform(json::Object& in) {

@@ -33,6 +33,10 @@ struct Transform {
 /// message.
 Result<void> check_sources(const Transform& transform, const SchemaIndex& schema, std::string_view role);
 
+/// The weaker rule for a spec that is no longer in use: its source may be gone, but not of an unsuitable
+/// type.
+Result<void> check_bindable(const Transform& transform, const SchemaIndex& schema, std::string_view role);
+
 /// These read and write the members `transform` and `source-id` (or `source-ids`) of the enclosing field.
 Transform read_transform(json::Object& in);
 void write_transform(json::Writer& out, const Transform& transform);

@@ -57,6 +57,21 @@ TEST_CASE("schemas: what no reader could load is refused") {
                   {add_schema(required_field(2, "l", list_of(1, "int")), identified), "required structs"}});
 }
 
+TEST_CASE("schemas: the source of an old spec may go, but not take a type that its transform refuses") {
+  const auto with_at = [](const std::string& type) {
+    return all({add_schema(all({required_field(1, "id", "long"), field(3, "at", type)})), use_schema()});
+  };
+  const auto by_value = add_spec(partition(3, "identity", "at"));
+  check_refusals(sample_table(3), {{all({by_day, with_at("string")}), "day does not take at, now a string"},
+                                   {all({by_value, with_at("variant")}), "identity does not take at"}});
+  check_effects(
+      sample_table(3),
+      {{all({by_day, with_at("date")}), R"({"current-schema-id":1})"},
+       {all({by_value, with_at("string")}), R"({"current-schema-id":1})"},
+       {all({by_day, with_at("string"), remove_specs("[1]")}), R"({"partition-specs/#":1})"},
+       {all({by_day, add_schema(field(1, "id", "long")), use_schema()}), R"({"partition-specs/#":2})"}});
+}
+
 TEST_CASE("schemas: the types of v3 need v3, at any depth") {
   for (const auto& type :
        Texts{"timestamp_ns", "timestamptz_ns", "variant", "unknown", "geometry", "geography"}) {
