@@ -37,25 +37,34 @@ class JavaCatalog:
         self._lock = threading.Lock()
 
     def create_namespace(self, body: Json) -> Json:
-        return self._call("create_namespace", body=body)
+        return self.call("create_namespace", body=body)
 
     def load_namespace(self, namespace: str) -> Json:
-        return self._call("load_namespace", namespace=namespace)
+        return self.call("load_namespace", namespace=namespace)
 
     def create_table(self, namespace: str, body: Json) -> Json:
-        return self._call("create_table", namespace=namespace, body=body)
+        return self.call("create_table", namespace=namespace, body=body)
 
     def load_table(self, namespace: str, name: str) -> Json:
-        return self._call("load_table", namespace=namespace, name=name)
+        return self.call("load_table", namespace=namespace, name=name)
 
     def commit_table(self, namespace: str, name: str, body: Json) -> Json:
-        return self._call("commit_table", namespace=namespace, name=name, body=body)
+        return self.call("commit_table", namespace=namespace, name=name, body=body)
 
     def rename_table(self, body: Json) -> Json:
-        return self._call("rename_table", body=body)
+        return self.call("rename_table", body=body)
 
     def drop_table(self, namespace: str, name: str) -> Json:
-        return self._call("drop_table", namespace=namespace, name=name)
+        return self.call("drop_table", namespace=namespace, name=name)
+
+    def call(self, operation: str, **arguments: object) -> Json:
+        """Any operation that CatalogDriver.java lists, with its `namespace`, `name` and `body`."""
+        with self._lock:
+            answer = json.loads(self._jvm.ask(json.dumps({"operation": operation, **arguments})))
+        if "error" in answer:
+            raise JavaError(answer["error"], answer["message"])
+        reply: Json = answer["reply"]
+        return reply
 
     def __enter__(self) -> Self:
         properties = {"uri": self._metastore.uri, "warehouse": self._metastore.warehouse, **self._properties}
@@ -68,11 +77,3 @@ class JavaCatalog:
 
     def __exit__(self, *_: object) -> None:
         self._jvm.stop()
-
-    def _call(self, operation: str, **arguments: object) -> Json:
-        with self._lock:
-            answer = json.loads(self._jvm.ask(json.dumps({"operation": operation, **arguments})))
-        if "error" in answer:
-            raise JavaError(answer["error"], answer["message"])
-        reply: Json = answer["reply"]
-        return reply

@@ -10,6 +10,10 @@ import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.hive.HiveCatalog;
@@ -18,7 +22,11 @@ import org.apache.iceberg.rest.RESTCatalogProperties.SnapshotMode;
 import org.apache.iceberg.rest.RESTSerializers;
 import org.apache.iceberg.rest.requests.CreateNamespaceRequest;
 import org.apache.iceberg.rest.requests.CreateTableRequest;
+import org.apache.iceberg.rest.requests.CreateViewRequest;
+import org.apache.iceberg.rest.requests.RegisterTableRequest;
+import org.apache.iceberg.rest.requests.RegisterViewRequest;
 import org.apache.iceberg.rest.requests.RenameTableRequest;
+import org.apache.iceberg.rest.requests.UpdateNamespacePropertiesRequest;
 import org.apache.iceberg.rest.requests.UpdateTableRequest;
 
 /**
@@ -45,6 +53,7 @@ public final class CatalogDriver {
   private CatalogDriver(Map<String, String> properties) {
     var hadoop = new Configuration();
     properties.forEach(hadoop::set); // Iceberg reads some switches, such as iceberg.engine.hive.*, only here.
+    hadoop.setClass("fs.file.impl", PlainFiles.class, FileSystem.class);
     catalog.setConf(hadoop);
     catalog.initialize("java", properties);
   }
@@ -52,36 +61,51 @@ public final class CatalogDriver {
   private Map<String, Object> answer(JsonNode request) {
     try {
       return Map.of("reply", perform(request));
-    } catch (RuntimeException | IOException failure) {
+    } catch (RuntimeException failure) {
       failure.printStackTrace();
       String type = failure.getClass().getSimpleName();
       return Map.of("error", type, "message", String.valueOf(failure.getMessage()));
     }
   }
 
-  private Object perform(JsonNode request) throws IOException {
+  private Object perform(JsonNode request) {
     String operation = request.get("operation").asText();
     return switch (operation) {
       case "create_namespace" ->
           CatalogHandlers.createNamespace(catalog, body(request, CreateNamespaceRequest.class));
       case "load_namespace" -> CatalogHandlers.loadNamespace(catalog, namespace(request));
+      case "update_namespace" ->
+          CatalogHandlers.updateNamespaceProperties(
+              catalog, namespace(request), body(request, UpdateNamespacePropertiesRequest.class));
+      case "drop_namespace" -> noContent(() -> CatalogHandlers.dropNamespace(catalog, namespace(request)));
+
+      case "list_tables" -> CatalogHandlers.listTables(catalog, namespace(request));
       case "create_table" -> {
         var body = body(request, CreateTableRequest.class);
         yield body.stageCreate()
             ? CatalogHandlers.stageTableCreate(catalog, namespace(request), body)
             : CatalogHandlers.createTable(catalog, namespace(request), body);
       }
-      case "load_table" -> CatalogHandlers.loadTable(catalog, table(request), SnapshotMode.ALL);
+      case "register_table" ->
+          CatalogHandlers.registerTable(catalog, namespace(request), body(request, RegisterTableRequest.class));
+      case "load_table" -> CatalogHandlers.loadTable(catalog, identifier(request), SnapshotMode.ALL);
       case "commit_table" ->
-          CatalogHandlers.updateTable(catalog, table(request), body(request, UpdateTableRequest.class));
-      case "rename_table" -> {
-        CatalogHandlers.renameTable(catalog, body(request, RenameTableRequest.class));
-        yield Map.of();
-      }
-      case "drop_table" -> {
-        CatalogHandlers.dropTable(catalog, table(request));
-        yield Map.of();
-      }
+          CatalogHandlers.updateTable(catalog, identifier(request), body(request, UpdateTableRequest.class));
+      case "rename_table" ->
+          noContent(() -> CatalogHandlers.renameTable(catalog, body(request, RenameTableRequest.class)));
+      case "drop_table" -> noContent(() -> CatalogHandlers.dropTable(catalog, identifier(request)));
+
+      case "list_views" -> CatalogHandlers.listViews(catalog, namespace(request));
+      case "create_view" ->
+          CatalogHandlers.createView(catalog, namespace(request), body(request, CreateViewRequest.class));
+      case "register_view" ->
+          CatalogHandlers.registerView(catalog, namespace(request), body(request, RegisterViewRequest.class));
+      case "load_view" -> CatalogHandlers.loadView(catalog, identifier(request));
+      case "commit_view" ->
+          CatalogHandlers.updateView(catalog, identifier(request), body(request, UpdateTableRequest.class));
+      case "rename_view" ->
+          noContent(() -> CatalogHandlers.renameView(catalog, body(request, RenameTableRequest.class)));
+      case "drop_view" -> noContent(() -> CatalogHandlers.dropView(catalog, identifier(request)));
       default -> throw new UnsupportedOperationException(operation);
     };
   }
@@ -90,12 +114,17 @@ public final class CatalogDriver {
     return Namespace.of(request.get("namespace").asText());
   }
 
-  private static TableIdentifier table(JsonNode request) {
+  private static TableIdentifier identifier(JsonNode request) {
     return TableIdentifier.of(namespace(request), request.get("name").asText());
   }
 
-  private static <T> T body(JsonNode request, Class<T> type) throws IOException {
-    return JSON.treeToValue(request.get("body"), type);
+  private static <T> T body(JsonNode request, Class<T> type) {
+    return JSON.convertValue(request.get("body"), type);
+  }
+
+  private static Object noContent(Runnable handler) {
+    handler.run();
+    return Map.of();
   }
 
   /** Iceberg's own mapper is not public, but its serializers are. */
@@ -106,5 +135,11 @@ public final class CatalogDriver {
         .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
     RESTSerializers.registerAll(mapper);
     return mapper;
+  }
+
+  /** Hadoop's own local files come with a checksum file, and start a chmod process for each. */
+  public static final class PlainFiles extends RawLocalFileSystem {
+    @Override
+    public void setPermission(Path path, FsPermission permission) {}
   }
 }
