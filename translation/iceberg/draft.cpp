@@ -60,7 +60,8 @@ Result<void> Draft::perform(const RemoveProperties& update) {
 Result<void> Draft::perform(const SetLocation& update) {
   const auto location = text::without_trailing_slashes(update.location);
   if (location.empty()) return invalid("set-location: the location is empty");
-  return record(std::exchange(table_.location, location) != location);
+  // As in Java, a trailing slash counts as a change, though it is not kept.
+  return record(std::exchange(table_.location, location) != update.location);
 }
 
 Result<void> Draft::perform(const AddEncryptionKey& update) {
