@@ -1,0 +1,78 @@
+"""Apache Iceberg's REST Compatibility Kit. docs/compatibility.md says why each skipped test is skipped."""
+
+import json
+import subprocess
+
+import pytest
+
+from env.jvm import JAVA_ROOT, java_command
+from env.metastore import Metastore
+from env.server_process import isolated_environment
+
+pytestmark = pytest.mark.full
+
+PASSED = {"tables": 98, "views": 50}
+SKIPPED = {
+    "tables": {
+        "testListNestedNamespaces",
+        "testDropNamespaceWithNestedNamespace",
+        "testNamespaceWithSlash",
+        "testTableNameWithSlash",
+        "testNamespaceWithDot",
+        "testTableNameWithDot",
+        "createAndDropEmptyNamespace",
+        "listNamespacesWithEmptyNamespace",
+        "listTablesInEmptyNamespace",
+        "namespacePropertiesOnEmptyNamespace",
+        "createTableInUniqueLocation",
+    },
+    "views": {"listViewsInEmptyNamespace"},
+}
+
+
+def run_kit(subject, url, folder):
+    """Returns a record for each test. Its stack traces go to pytest's capture."""
+    folder.mkdir()
+    properties = {
+        "uri": url,
+        "rck.requires-namespace-create": "true",
+        "io-impl": "org.apache.iceberg.hadoop.HadoopFileIO",
+        "java.io.tmpdir": folder,
+    }
+    command = java_command(
+        "compatibility-kit",
+        [JAVA_ROOT / "compatibility-kit" / "KitRunner.java"],
+        [f"-D{key}={value}" for key, value in properties.items()],
+    )
+    # The kit would take these for its client's settings.
+    environment = {
+        key: value for key, value in isolated_environment().items() if not key.startswith("CATALOG_")
+    }
+    kit = subprocess.run(
+        [*command, subject], cwd=folder, env=environment, stdout=subprocess.PIPE, timeout=900, check=True
+    )
+    return [json.loads(line) for line in kit.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("subject", ["tables", "views"])
+def test_every_test_that_applies_passes(subject, tmp_path, start_gateway):
+    # The kit leaves namespaces behind that it would trip over, so each class has a metastore to itself.
+    with Metastore(tmp_path / "metastore") as metastore:
+        catalog = {
+            "metastore": {"uris": [metastore.uri]},
+            "warehouse": metastore.warehouse,
+            "locations": [metastore.warehouse, f"file://{tmp_path}/kit"],
+        }
+        gateway = start_gateway({"catalogs": {"lake": catalog}}).gateway
+        results = run_kit(subject, gateway.url, tmp_path / "kit")
+
+    def having(outcome):
+        return [result for result in results if result["outcome"] == outcome]
+
+    assert not having("failed"), "\n".join(f"{each['test']}: {each['reason']}" for each in having("failed"))
+    assert {result["test"] for result in having("skipped")} == SKIPPED[subject]
+    assert len(having("passed")) == PASSED[subject]
+    # Nearly every test creates a namespace, so this shows whose server they ran against.
+    assert (
+        gateway.metric("verglas_requests_total", route="create_namespace", status=200) > PASSED[subject] * 0.8
+    )
