@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from checking_relay import behind_checking_relay
 from env.jvm import JAVA_ROOT, java_command
 from env.metastore import Metastore
 from env.server_process import isolated_environment
@@ -55,7 +56,7 @@ def run_kit(subject, url, folder):
 
 
 @pytest.mark.parametrize("subject", ["tables", "views"])
-def test_every_test_that_applies_passes(subject, tmp_path, start_gateway):
+def test_every_test_that_applies_passes(subject, tmp_path, start_gateway, check_reply):
     # The kit leaves namespaces behind that it would trip over, so each class has a metastore to itself.
     with Metastore(tmp_path / "metastore") as metastore:
         catalog = {
@@ -64,7 +65,8 @@ def test_every_test_that_applies_passes(subject, tmp_path, start_gateway):
             "locations": [metastore.warehouse, f"file://{tmp_path}/kit"],
         }
         gateway = start_gateway({"catalogs": {"lake": catalog}}).gateway
-        results = run_kit(subject, gateway.url, tmp_path / "kit")
+        with behind_checking_relay(gateway, check_reply) as relayed:
+            results = run_kit(subject, relayed.url, tmp_path / "kit")
 
     def having(outcome):
         return [result for result in results if result["outcome"] == outcome]
