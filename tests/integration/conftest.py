@@ -108,6 +108,16 @@ def hive(metastore):
 
 
 @pytest.fixture
+def over_rest(rest, store):
+    return rest.pyiceberg(**store.pyiceberg_properties)
+
+
+@pytest.fixture
+def over_thrift(hive, store):
+    return hive.pyiceberg(**store.pyiceberg_properties)
+
+
+@pytest.fixture
 def proxy(metastore):
     with ThriftProxy(metastore.port) as server:
         yield server

@@ -101,6 +101,14 @@ def local_path(location):
     return Path("/" + location.removeprefix("file:").lstrip("/"))
 
 
+def by_id(rows):
+    return sorted(rows, key=lambda row: row["id"])
+
+
+def files_under(folder):
+    return {path for path in folder.rglob("*") if path.is_file()}
+
+
 def metadata_files(table):
     return sorted((local_path(table["metadata"]["location"]) / "metadata").glob("*.metadata.json"))
 

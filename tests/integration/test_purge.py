@@ -11,8 +11,8 @@ TIDY = {"write.metadata.delete-after-commit.enabled": "true", "write.metadata.pr
 
 
 @pytest.fixture
-def catalog(rest, store):
-    return rest.pyiceberg(**store.pyiceberg_properties)
+def catalog(over_rest):
+    return over_rest
 
 
 @pytest.fixture

@@ -11,16 +11,6 @@ from pyiceberg.types import DoubleType, LongType
 ORDERS = pa.schema([("id", pa.int32()), ("city", pa.string())])
 
 
-@pytest.fixture
-def over_rest(rest, store):
-    return rest.pyiceberg(**store.pyiceberg_properties)
-
-
-@pytest.fixture
-def over_thrift(hive, store):
-    return hive.pyiceberg(**store.pyiceberg_properties)
-
-
 def rows(table):
     return sorted(table.scan().to_arrow().to_pylist(), key=lambda row: row["id"])
 

@@ -33,11 +33,6 @@ def sql(attach):
 
 
 @pytest.fixture
-def over_thrift(hive, store):
-    return hive.pyiceberg(**store.pyiceberg_properties)
-
-
-@pytest.fixture
 def name(s3_db):
     return f"{s3_db}.t"
 

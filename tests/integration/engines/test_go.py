@@ -6,7 +6,7 @@ from pyiceberg.table.sorting import SortDirection
 
 from env.client_program import ClientError, ClientProgram
 from env.go_client import go_client
-from rest_client import field, local_path, ok, struct
+from rest_client import by_id, field, files_under, local_path, ok, struct
 
 pytestmark = pytest.mark.full
 
@@ -27,11 +27,6 @@ def go_over_thrift(metastore):
 
 
 @pytest.fixture
-def over_thrift(hive):
-    return hive.pyiceberg()
-
-
-@pytest.fixture
 def name(db):
     return f"{db}.t"
 
@@ -45,16 +40,8 @@ def both_read(go, over_thrift):
     return check
 
 
-def by_id(rows):
-    return sorted(rows, key=lambda row: row["id"])
-
-
 def arrow(*rows):
     return pa.Table.from_pylist(list(rows), schema=ARROW_ORDERS)
-
-
-def files_under(folder):
-    return {path for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize("format_version", [1, 2, 3])

@@ -9,7 +9,7 @@ from pyiceberg.table.sorting import SortDirection
 from env.client_program import ClientError, ClientProgram
 from env.java_catalog import JavaCatalog
 from env.rust_client import rust_client
-from rest_client import field, local_path, struct
+from rest_client import by_id, field, files_under, local_path, struct
 
 pytestmark = pytest.mark.full
 
@@ -21,11 +21,6 @@ OSLO, ZURICH, LIMA = {"id": 1, "city": "Oslo"}, {"id": 2, "city": "Zürich"}, {"
 @pytest.fixture
 def rust(gateway):
     return ClientProgram(rust_client(), {"uri": gateway.url, "warehouse": "lake"})
-
-
-@pytest.fixture
-def over_thrift(hive):
-    return hive.pyiceberg()
 
 
 @pytest.fixture
@@ -42,16 +37,8 @@ def both_read(rust, over_thrift):
     return check
 
 
-def by_id(rows):
-    return sorted(rows, key=lambda row: row["id"])
-
-
 def arrow(*rows):
     return pa.Table.from_pylist(list(rows), schema=ARROW_ORDERS)
-
-
-def files_under(folder):
-    return {path for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize("format_version", [1, 2, 3])

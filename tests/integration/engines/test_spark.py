@@ -45,11 +45,6 @@ def sql(spark):
 
 
 @pytest.fixture
-def over_thrift(hive, store):
-    return hive.pyiceberg(**store.pyiceberg_properties)
-
-
-@pytest.fixture
 def rows(spark, over_thrift):
     return ThreeReaders(spark, over_thrift).rows
 

@@ -44,11 +44,6 @@ def sql(trino):
 
 
 @pytest.fixture
-def over_thrift(hive, store):
-    return hive.pyiceberg(**store.pyiceberg_properties)
-
-
-@pytest.fixture
 def rows(trino, over_thrift):
     return ThreeReaders(trino, over_thrift).rows
 
