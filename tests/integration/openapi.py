@@ -37,6 +37,7 @@ def corrected_document(file):
     for name in ("Type", "PrimitiveTypeValue"):  # Their choices overlap, so `variant` and `1` fit no `oneOf`.
         schemas[name]["anyOf"] = schemas[name].pop("oneOf")
     schemas["TableMetadata"]["properties"]["current-snapshot-id"]["type"] = ["integer", "null"]  # Format 3
+    schemas["Snapshot"]["required"].remove("summary")  # Java stores and serves a snapshot without one.
 
     for operations in document["paths"].values():
         for method in operations.keys() - {"parameters"}:
