@@ -34,7 +34,8 @@ def check_reply():
 
     def send_and_check(session, request, **options):
         response = send(session, request, **options)
-        if request.path_url.startswith("/v1/"):
+        is_for_trino = request.path_url.startswith("/v1/statement")
+        if request.path_url.startswith("/v1/") and not is_for_trino:
             check(request.method, request.url, response.status_code, response.content)
         return response
 
