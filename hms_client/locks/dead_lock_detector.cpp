@@ -1,5 +1,7 @@
 #include "hms_client/locks/dead_lock_detector.h"
 
+#include <utility>
+
 #include "hms_client/model/lock_owner.h"
 
 namespace verglas::hms {

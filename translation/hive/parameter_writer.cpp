@@ -1,5 +1,6 @@
 #include "translation/hive/parameter_writer.h"
 
+#include <algorithm>
 #include <array>
 
 #include "support/text/text.h"

@@ -3,6 +3,7 @@
 #include <stop_token>
 #include <vector>
 
+#include "gateway/access/authz/access_request.h"
 #include "gateway/access/rollout_tally.h"
 #include "gateway/http/clients.h"
 #include "gateway/rest/dispatch/catalog_workers.h"

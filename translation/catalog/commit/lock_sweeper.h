@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "hms_client/locks/dead_lock_detector.h"
+#include "support/telemetry/metrics.h"
 #include "translation/catalog/base/warehouse.h"
 
 namespace verglas::catalog {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hms_client/model/lock_owner.h"
 #include "translation/catalog/cache/entry_lookup.h"
 #include "translation/catalog/cache/metadata_cache.h"
 #include "translation/iceberg/rebase/append.h"

@@ -10,6 +10,7 @@
 #include "translation/catalog/locations/table_folder_policy.h"
 #include "translation/catalog/operations/new_entry.h"
 #include "translation/catalog/operations/new_location.h"
+#include "translation/catalog/purge/purger.h"
 #include "translation/hive/provenance.h"
 #include "translation/hive/table_entry.h"
 #include "translation/hive/view_entry.h"

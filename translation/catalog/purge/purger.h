@@ -11,6 +11,7 @@
 #include "hms_client/model/entries.h"
 #include "support/concurrency/workers.h"
 #include "support/deadline.h"
+#include "support/result.h"
 
 namespace verglas::catalog {
 
