@@ -48,8 +48,8 @@ def documented(url, provider, issuer):
             values = {
                 "https://verglas.example.com:8181": url,
                 "https://login.example.com/realms/lake/protocol/openid-connect/token": provider.url,
-                "ID:SECRET": f"{CLIENT_ID}:{CLIENT_SECRET}" if WAYS[way] == "oidc" else f"etl:{SECRET}",
-                "TOKEN": issuer.token("ann", ["loaders"]),
+                "<id>:<secret>": f"{CLIENT_ID}:{CLIENT_SECRET}" if WAYS[way] == "oidc" else f"etl:{SECRET}",
+                "<token>": issuer.token("ann", ["loaders"]),
             }
             filled = re.sub("|".join(map(re.escape, values)), lambda found, to=values: to[found[0]], block)
             assert all(host == "127.0.0.1" for host in re.findall(r"://([^:/]+)", filled))
