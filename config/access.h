@@ -17,6 +17,10 @@ std::string fold_name(std::string_view name);
 /// The user name of a caller without credentials.
 inline constexpr std::string_view anonymous_user = "anonymous";
 
+/// Returns the name with which `user` has logged in. It is empty for a caller without credentials, whether
+/// or not `auth` is set, so that such a caller stays the same one when `auth.anonymous` is added.
+constexpr std::string_view login_of(std::string_view user) { return user == anonymous_user ? "" : user; }
+
 /// A user or a group that a grant applies to, written `user:NAME` or `group:NAME`.
 struct Grantee {
   bool is_group = false;
@@ -24,7 +28,10 @@ struct Grantee {
   std::optional<Pattern> folded_name;  ///< `name` after `fold_name`. A deny also matches this form.
 
   /// Returns the grantee as a grant spells it.
-  std::string text() const { return (is_group ? "group:" : "user:") + name.text(); }
+  std::string text() const {
+    if (is_group) return "group:" + name.text();
+    return name.text() == "*" || name.text() == anonymous_user ? name.text() : "user:" + name.text();
+  }
 
   bool operator==(const Grantee&) const = default;
 };

@@ -35,10 +35,9 @@ inline Result<catalog::Identifier> parse_table_name(std::string_view given) {
   const auto dot = name.find('.');
   catalog::Identifier id{.ns = {{name.substr(0, dot)}},
                          .name = dot == std::string::npos ? "" : name.substr(dot + 1)};
+  if (id.name.empty()) return invalid("{} is not a table's name; write NAMESPACE.TABLE", given);
   if (!catalog::stored_name(id)) {
-    return invalid(
-        "{} is not a table's name, or is in the reserved namespace verglas_dropped; write NAMESPACE.TABLE",
-        given);
+    return invalid("{} is not a table's name, or is in the reserved namespace verglas_dropped", given);
   }
   return id;
 }

@@ -135,7 +135,8 @@ void check_rules(const config::Auth& auth, const config::Catalog& catalog, const
   if (catalog.enforce) return;
   note("enforce", "",
        {Grade::warn, "every caller may do everything in this catalog, whatever the grants say",
-        "Remove `enforce: false` once the status page lists no caller that would be denied."});
+        "Remove `enforce: false` once all your jobs have run, and the status page shows no new request that "
+        "would be denied."});
 }
 
 void report_hadoop_settings(const config::Catalog& settings, const CheckSink& note) {
@@ -164,7 +165,8 @@ void check_all(const config::Settings& settings, const std::function<CheckSink(s
   if (settings.auth && settings.auth->anonymous) {
     note("anonymous", "",
          {Grade::warn, "a request without credentials is served as the user `anonymous`",
-          "Remove `auth.anonymous` once the status page lists no anonymous caller."});
+          "Remove `auth.anonymous` once all your jobs have run, and the status page shows no new anonymous "
+          "request."});
   }
   if (settings.auth) {
     for (const auto& issuer : settings.auth->issuers) note("issuer", issuer.url, check_issuer(issuer));

@@ -113,7 +113,9 @@ void add_explain_flags(CLI::App& command, ExplainFlags& flags) {
   add_tables_argument(command, "table", flags.table, "The table or view, which need not exist")->required();
   auto* user =
       command.add_option("--user", flags.user, "The user's name, as it appears in grants")->type_name("NAME");
-  command.add_option("--group", flags.groups, "One of the caller's groups; repeatable")
+  command
+      .add_option("--group", flags.groups,
+                  "One of the caller's groups; repeatable (default: a client's own groups, or none)")
       ->type_name("NAME")
       ->allow_extra_args(false)
       ->needs(user);

@@ -145,8 +145,10 @@ Result<Explanation> work_out(const config::Catalog& catalog, const access::Share
   }
   if (!catalog.enforce) {
     explanation.notes.emplace_back(
-        "The catalog has `enforce: false`, so these rules now decide only credential vending and remote "
-        "signing.");
+        catalog.storage.delegates_anywhere()
+            ? "The catalog has `enforce: false`, so these rules now decide only credential vending, remote "
+              "signing, renames, registers and the choice of a location."
+            : "The catalog has `enforce: false`, so these rules are not enforced.");
   }
   return explanation;
 }

@@ -236,7 +236,7 @@ std::optional<TableFacts> TableBrowser::facts_of(const hms::Table& entry, const 
   auto& report = facts.report;
   if (report.hive) catalog::judge_shared_folder(catalog_, *report.hive);
   facts.shares_folder =
-      report.format == "iceberg" && !catalog::entries_sharing(catalog_, report.name, report.location).empty();
+      report.format == "iceberg" && catalog::shares_folder(catalog_, report.name, report.location);
   return facts;
 }
 

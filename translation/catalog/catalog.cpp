@@ -67,13 +67,9 @@ void Catalog::set_read_only(bool is_read_only) {
 }
 
 void Catalog::set_locations(const std::vector<Location>& roots, const std::vector<config::Grant>& grants) {
-  std::vector<Location> granted;
-  for (const auto& grant : grants) {
-    granted.insert(granted.end(), grant.locations.begin(), grant.locations.end());
-  }
-  if (!granted.empty() && !parts_->scanner) parts_->scanner.emplace(folders());
   // A cached file may now lie outside the roots.
-  if (warehouse().set_locations(roots, std::move(granted))) file_cache().clear();
+  if (warehouse().set_locations(roots, grants)) file_cache().clear();
+  if (!warehouse().granted_locations().empty() && !parts_->scanner) parts_->scanner.emplace(folders());
 }
 
 void Catalog::hurry_deletions() { parts_->purger.hurry(); }

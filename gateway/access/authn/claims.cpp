@@ -94,8 +94,11 @@ Result<std::string> user_named_by(const jwt::Token& token, const config::Issuer&
 Result<SharedCaller> caller_named_by(const jwt::Token& token, const config::Issuer& issuer) {
   const auto audiences = TRY(token.strings(issuer.audience_claim));
   if (std::ranges::find_first_of(audiences, issuer.audiences) == audiences.end()) {
-    return unauthenticated("The token's audience is not {}{}", text::join(issuer.audiences, " or "),
-                           audiences.empty() ? "; it lacks the claim that audience_claim names" : "");
+    return unauthenticated(
+        "The token's audience is not {}{}", text::join(issuer.audiences, " or "),
+        audiences.empty() ? fmt::format("; the gateway reads it from the claim {}, which the token lacks",
+                                        issuer.audience_claim)
+                          : "");
   }
   if (!issuer.accepts_id_tokens && is_id_token(token)) {
     return unauthenticated(

@@ -23,7 +23,8 @@ bool needs_read_too(Privilege privilege) {
 std::string Decision::reason() const {
   if (is_for_unknown_groups) {
     return fmt::format(
-        "{} could apply to a group of the caller's, whose token or certificate lists no groups; have its "
+        "{} could deny it to one of the caller's groups, and the caller's token or certificate lists no "
+        "groups; have its "
         "issuer list them. If the issuer leaves the list out only for users in no group, set "
         "`missing_groups: none`",
         match.rule.empty() ? "an exception in a policy" : match.rule);

@@ -154,6 +154,7 @@ function drawRollout(rollout, ago) {
     make("h2", "Access control is not fully on"),
     ...warnings.map((warning) => make("p.bad", warning)),
     make("h3", "Callers that would break ", make("small", "of this replica, since it started")),
+    make("p.quiet", "A caller stays listed after you have fixed it, so check the time of its last request."),
     rows.length
       ? textTable(["Caller", "Client", "Catalog", "Why", "Requests", "Last request", "Its id in the audit log"], rows)
       : make("p.quiet", "None yet."),

@@ -268,7 +268,8 @@ std::optional<catalog::IdempotencyKey> RequestAuthorizer::idempotency_key() cons
   const auto key = text::lower(request.header("idempotency-key"));
   if (key.empty()) return std::nullopt;
   const auto content = fmt::format("{} {} {}", request.method, request.target, sha256_hex(request.body));
-  return {{.id = sha256_hex(fmt::format("{}\n{}", user(), key)).substr(0, catalog::IdempotencyKey::id_length),
+  const auto callers_key = fmt::format("{}\n{}", config::login_of(user()), key);
+  return {{.id = sha256_hex(callers_key).substr(0, catalog::IdempotencyKey::id_length),
            .request = sha256_hex(content).substr(0, request_digest_length)}};
 }
 

@@ -9,7 +9,7 @@ from ranger_documents import item, policy
 from credentials import ALL, EVERYTHING, allow, client, clients, deny
 from env.browser import Browser
 from keyless import VENDING, Engine, keyless_settings, withheld
-from rest_client import Rest, eventually, ok, refused, set_properties
+from rest_client import SCHEMA, Rest, eventually, keyed, ok, refused, set_properties
 
 
 @pytest.fixture
@@ -88,6 +88,25 @@ def test_no_running_client_breaks_until_the_last_step(start_gateway, settings, w
     gateway.reload(settings(grants=[etl]) | {"auth": {"oidc": [issuer.settings()]}})
     refused(nobody.try_load(db), 401)
     ann.load(db)
+
+
+@pytest.mark.parametrize("step", ["taken", "undone"])
+def test_a_write_in_flight_survives_the_first_step(start_gateway, settings, store, issuer, new_name, step):
+    guarded = keyless_settings(settings, store, issuer, VENDING, grants=[allow("anonymous", ALL, "*")])
+    guarded["auth"]["anonymous"] = True
+    unguarded = keyless_settings(settings, store, issuer, VENDING, grants=[]) | {"auth": "none"}
+    del unguarded["catalogs"]["lake"]["grants"]
+    before, after = (unguarded, guarded) if step == "taken" else (guarded, unguarded)
+    nobody = Engine(start_gateway(before).gateway, token=None)
+    db = nobody.create_namespace(new_name())
+    staged = nobody.create(db, **{"stage-create": True})
+    create = keyed("POST", f"namespaces/{db}/tables", {"name": "keyed", "schema": SCHEMA})
+    created = ok(create(nobody))
+
+    assert nobody.gateway.reload(after)["message"] == "reloaded"
+    assert ok(nobody.follow(staged["config"]["client.refresh-credentials-endpoint"]))["storage-credentials"]
+    ok(nobody.try_commit_staged(db, staged["metadata"]))
+    assert ok(create(nobody))["metadata-location"] == created["metadata-location"]
 
 
 @pytest.mark.parametrize("hide_denied", [False, True])

@@ -9,7 +9,7 @@ import yaml
 from credentials import ALL, allow, deny
 from env.gateway import Gateway
 from keyless import VENDING, Engine, client_with, key_of, keyless_settings, succeeds, withheld
-from rest_client import ok, refused
+from rest_client import ok, refused, set_properties
 
 STAGED = {"stage-create": True}
 
@@ -22,6 +22,8 @@ def team_gateway(request, tmp_path_factory, settings, store, issuer):
         allow("group:crm", ALL, "*.crm_*") | {"locations": [f"{bronze}/crm"]},
         allow("group:web", ALL, "*.web_*") | {"locations": [f"{bronze}/web"]},
         allow("group:crm", ["create"], "*.other"),
+        allow("group:dba", ALL, "*") | {"locations": [f"{bronze}/dba"]},
+        deny("group:dba", ["read"], "*.secret", "*.a?b"),
         allow("user:reader", ["read"], "*"),
         deny("group:crm", ["read"], "*.crm_secret_backup_"),
     ]
@@ -41,6 +43,14 @@ def engine(team_gateway, issuer):
 @pytest.fixture
 def crm(engine):
     return engine("ann", "crm")
+
+
+@pytest.fixture
+def plain(start_gateway, settings, store):
+    """A gateway with no rules for locations, which stands for a Thrift client."""
+    return start_gateway(
+        settings(locations=[f"s3://{store.bucket}"], warehouse=f"s3://{store.bucket}/warehouse")
+    )
 
 
 @pytest.fixture
@@ -88,10 +98,41 @@ def test_a_folder_that_overlaps_another_tables_is_refused(crm, admin, hive, new_
     refused(crm.try_commit(db, move, name="crm_t"), 403)
 
 
-def test_a_table_keeps_its_write_path_and_its_old_folder(crm, store, area, db, start_gateway, settings):
-    plain = start_gateway(
-        settings(locations=[f"s3://{store.bucket}"], warehouse=f"s3://{store.bucket}/warehouse")
-    )
+@pytest.mark.parametrize("path", ["write.metadata.path", "write.data.path"])
+def test_a_team_registers_a_table_with_a_write_path_beside_its_folder(crm, plain, store, area, db, path):
+    def dropped(name, beside):
+        created = plain.create(db, name, location=f"{area}/{name}", properties={path: beside})
+        ok(crm.try_drop(db, name), 204)
+        return created["metadata-location"]
+
+    ok(crm.try_register(db, dropped("crm_t", f"{area}/beside"), "crm_t"))
+    assert crm.commit(db, set_properties(a="1"), name="crm_t")["metadata"]["properties"][path]
+    if crm.gateway.vends:
+        s3 = client_with(crm.load(db, "crm_t")["config"])
+        assert not succeeds(s3.list_objects_v2, Bucket=store.bucket, Prefix=key_of(f"{area}/beside/"))
+    if crm.gateway.vends or path == "write.metadata.path":
+        refused(crm.try_register(db, dropped("crm_inside", f"{area}/crm_t/x"), "crm_inside"), 403)
+        refused(crm.try_register(db, dropped("crm_web", area.replace("/crm/", "/web/")), "crm_web"), 403)
+
+
+def test_a_file_in_a_teams_locations_opens_no_folder_outside_them(crm, plain, area, db):
+    properties = {"write.metadata.path": f"{area}/beside"}
+    created = plain.create(db, "crm_t", location=area.replace("/crm/", "/web/"), properties=properties)
+    ok(crm.try_drop(db, "crm_t"), 204)
+    refused(crm.try_register(db, created["metadata-location"], "crm_t"), 403)
+
+
+def test_in_the_namespaces_folder_only_the_names_of_others_are_reserved(engine, plain, store, new_name):
+    dba, db = engine("dan", "dba"), new_name()
+    home = f"s3a://{store.bucket}/bronze/dba/{db}"
+    plain.create_namespace(db, location=home)
+    for number, top in enumerate(("raw", "v1.2", "dt=1", "dt=2024", "my data")):
+        dba.create(db, f"t{number}", location=f"{home}/{top}/t")
+    for top in ("secret", "Secret", "secret-" + "0a" * 16, "a+b", "a=2bb", "long==0a"):
+        assert "reserved" in refused(dba.try_create(db, location=f"{home}/{top}/t"), 403)
+
+
+def test_a_table_keeps_its_write_path_and_its_old_folder(crm, plain, store, area, db):
     plain.create(db, "spread", properties={"write.data.path": f"{area}/data"})
     old = plain.create(db, "moved", location=f"{area}/old")["metadata-location"]
     plain.commit(
@@ -166,6 +207,23 @@ class TestWithVending:
         rest.create(db, location=f"{home}/t")
         hive.create(db, "t_backup_", location=f"{home}/t")
         assert "Another entry" in withheld(admin.load(db))
+
+
+def test_check_does_not_report_a_migrated_table_that_gets_credentials(
+    verglas, settings, issuer, store, hive, plain, area, db
+):
+    def tables_without_credentials(*grant_locations):
+        grant = allow("*", ALL, "*") | ({"locations": list(grant_locations)} if grant_locations else {})
+        config = keyless_settings(
+            settings, store, issuer, VENDING, grants=[grant], locations=[f"s3://{store.bucket}"]
+        )
+        lines = json.loads(verglas("check", config, "--json").stdout)
+        (line,) = (line for line in lines if line["check"] == "folders")
+        return int(line["detail"].split()[0]) if line["status"] == "warn" else 0
+
+    hive.create(db, "t_backup_", location=f"{area}/t")
+    plain.create(db, location=f"{area}/t")
+    assert tables_without_credentials(area) == tables_without_credentials() - 1
 
 
 def test_locations_need_create(verglas, settings, issuer):

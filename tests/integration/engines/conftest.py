@@ -7,3 +7,5 @@ from checking_relay import behind_checking_relay
 def gateway(gateway, check_reply):
     with behind_checking_relay(gateway, check_reply) as relayed:
         yield relayed
+    # An engine without a login must send only what `auth.anonymous` lets in.
+    assert relayed.authorizations <= {None, "Bearer None"}

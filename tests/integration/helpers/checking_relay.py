@@ -14,6 +14,7 @@ class Relay(BaseHTTPRequestHandler):
 
     def relay(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.authorizations.add(self.headers.get("Authorization"))
         with closing(http.client.HTTPConnection(self.server.gateway_address)) as upstream:
             upstream.request(self.command, self.path, body, dict(self.headers))
             response = upstream.getresponse()
@@ -37,9 +38,11 @@ def behind_checking_relay(gateway, check):
     """Yields `gateway` with another `url`, and fails at the end if `check` has refused a reply."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
         server.gateway_address, server.check, server.problems = gateway.url.removeprefix("http://"), check, []
+        server.authorizations = set()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         relayed = copy.copy(gateway)
         relayed.url = f"http://127.0.0.1:{server.server_port}"
+        relayed.authorizations = server.authorizations
         try:
             yield relayed
         finally:

@@ -161,7 +161,7 @@ def test_a_browser_shows_it_and_takes_names_for_text(start_gateway, settings, es
         page = browser.evaluate("document.documentElement.outerHTML")
     text = re.sub(r"(<[^>]*>)+", " ", page)
     assert f"{estate} 2 1 1 50%" in text
-    assert re.search(rf"{estate}.plain unknown \S+ No No its files are unknown", text)
+    assert re.search(rf"{estate}.plain unknown \S+ No No its entry names no file format", text)
     assert '<span class="good">Up</span>' in page
     assert "&lt;img src=x&gt;&lt;b&gt;bold" in page
     assert not re.search(r"<img|<b>|//", page)

@@ -81,7 +81,7 @@ TEST_CASE("grants: a caller whose groups are unknown is under every deny for a g
     return found.allows() ? "allowed" : found.reason();
   };
   CHECK(text::contains(decision("{to: 'group:x', deny: read, tables: 'a.*'}", ""),
-                       "grants[1] could apply to a group"));
+                       "grants[1] could deny it to one of"));
   CHECK(decision("{to: 'group:x', deny: read, tables: 'b.*'}", "") == "allowed");
   CHECK(decision("{to: 'user:bob', deny: read, tables: '*'}", "") == "allowed");
   CHECK(decision("{to: 'user:ann', deny: read, tables: '*'}", "") == "catalogs.lake.grants[1] denies it");

@@ -180,6 +180,11 @@ TEST_CASE("names: a default folder is one segment that no other name gets") {
   const auto long_folder = catalog::folder_name_for(repeat("/", 128));
   CHECK(long_folder.size() + suffix.size() <= 255);
   CHECK(long_folder != catalog::folder_name_for(repeat("/", 127) + "."));
+  for (const auto* name : {"page-views_2", "../a.db", "=2e", "a b+c"}) {
+    CHECK(catalog::name_in_folder(catalog::folder_name_for(name)) == name);
+  }
+  for (const auto* other : {"v1.2", "dt=1", "=61", "a+b"}) CHECK(catalog::name_in_folder(other) == other);
+  CHECK_FALSE(catalog::name_in_folder(long_folder));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/encoding/digest.h"
+#include "support/encoding/url.h"
 #include "support/text/text.h"
 #include "translation/hive/dropped_entry.h"
 
@@ -106,6 +107,14 @@ std::string folder_name_for(std::string_view name) {
   if (folder.size() <= max_length) return folder;
   return fmt::format("{}=={}", folder.substr(0, max_length - digest_length),
                      sha256_hex(name).substr(0, digest_length));
+}
+
+std::optional<std::string> name_in_folder(std::string_view folder_name) {
+  if (text::contains(folder_name, "==")) return std::nullopt;
+  std::string escaped(folder_name);
+  std::ranges::replace(escaped, '=', '%');
+  const auto name = url::decode(escaped);
+  return name && folder_name_for(*name) == folder_name ? *name : std::string(folder_name);
 }
 
 std::string_view without_unique_suffix(std::string_view folder_name) {

@@ -51,6 +51,10 @@ Result<hms::TableName> new_name(const Identifier& id);
 /// different folders.
 std::string folder_name_for(std::string_view name);
 
+/// Reverses `folder_name_for`, and returns any other folder's name unchanged. Returns nothing if the folder's
+/// name was shortened, so that the table's name cannot be read from it.
+std::optional<std::string> name_in_folder(std::string_view folder_name);
+
 /// Removes the `-` and 32 hexadecimal digits with which Trino and the gateway make a folder's name unique.
 std::string_view without_unique_suffix(std::string_view folder_name);
 

@@ -38,6 +38,12 @@ std::string on_file_system_of(std::string_view example, std::string_view uri) {
   return fmt::format("{}/{}", file_system_of(example), Location::parse(uri).value_or(Location()).path);
 }
 
+std::vector<Location> locations_of(const std::vector<config::Grant>& grants) {
+  std::vector<Location> all;
+  for (const auto& grant : grants) all.insert(all.end(), grant.locations.begin(), grant.locations.end());
+  return all;
+}
+
 }  // namespace
 
 Warehouse::Warehouse(const config::Catalog& its_settings, hms::Metastore& its_metastore)
@@ -45,7 +51,8 @@ Warehouse::Warehouse(const config::Catalog& its_settings, hms::Metastore& its_me
       metastore(its_metastore),
       user(own_user(settings.metastore)),
       location_(settings.warehouse),
-      roots_(settings.locations) {
+      roots_(settings.locations),
+      granted_(locations_of(settings.grants)) {
   if (!settings.hive_tables.are_served()) return;
   const auto root = Location::parse(settings.hive_tables.mirror).value();
   mirror_storage_.emplace(settings.storage, std::vector{root}, settings.name, nullptr, stop());
@@ -110,9 +117,9 @@ Result<const storage::Storage*> Warehouse::storage() {
   return &*storage_;
 }
 
-bool Warehouse::set_locations(std::vector<Location> roots, std::vector<Location> granted) {
+bool Warehouse::set_locations(std::vector<Location> roots, const std::vector<config::Grant>& grants) {
   const std::scoped_lock lock(mutex_);
-  granted_ = std::move(granted);
+  granted_ = locations_of(grants);
   if (roots == roots_) return false;
   roots_ = std::move(roots);
   has_new_roots_ = true;

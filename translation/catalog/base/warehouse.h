@@ -26,7 +26,7 @@ class Warehouse {
 
   /// Replaces `locations`, and the `locations` of all the grants. Returns whether the catalog's `locations`
   /// changed.
-  bool set_locations(std::vector<Location> roots, std::vector<Location> granted);
+  bool set_locations(std::vector<Location> roots, const std::vector<config::Grant>& grants);
 
   /// Returns the `locations` of all the grants.
   std::vector<Location> granted_locations();

@@ -17,6 +17,13 @@ namespace {
 /// Returns whether a table with this name would get a folder of the same name by default.
 bool is_name(std::string_view folder) { return !folder.empty() && folder_name_for(folder) == folder; }
 
+/// Returns the folder directly in `parent` that is or contains `place`, which must lie below `parent`.
+Location child_around(const Location& parent, Location place) {
+  const auto start = parent.path.empty() ? 0 : parent.path.size() + 1;
+  place.path.resize(std::min(place.path.find('/', start), place.path.size()));
+  return place;
+}
+
 }  // namespace
 
 Result<void> CallerLocationPolicy::check_new_folders(const Folders& wanted, const Folders& present) const {
@@ -37,8 +44,10 @@ Result<void> CallerLocationPolicy::check_new_folders(const Folders& wanted, cons
   const auto& chosen = wanted.for_metadata;
   if (chosen.empty() || chosen == present.for_metadata) return {};
   if (lies_in(TRY(resolve(wanted.location)), chosen)) return {};
-  TRY(with_context("write.metadata.path must lie in the table's location", own_folder_around(chosen)));
-  return {};
+  const auto own = own_folder_around(chosen);
+  if (own || TRY(is_granted(TRY(resolve(chosen))))) return {};
+  return with_context("write.metadata.path must lie in the table's location",
+                      Result<void>(fail(own.error())));
 }
 
 Result<void> CallerLocationPolicy::check_may_register(std::string_view uri) const {
@@ -56,17 +65,35 @@ Result<void> CallerLocationPolicy::check_folder_to_register(std::string_view uri
 Result<bool> CallerLocationPolicy::is_granted(const Location& folder) const {
   const auto area = location_around(*TRY(warehouse_.storage()), context_.granted_locations(table_), folder);
   if (!area) return false;
-  // In the namespace's folder, a name is reserved for the table that would get it by default.
+  if (std::ranges::count(known_to_be_free_, folder) > 0) return true;
   const auto ns =
       resolve(TRY(warehouse_.folder_of(TRY(warehouse_.find_database({.levels = {table_.database}})))));
-  if (ns && area->contains(*ns) && ns->contains(folder) && !own_folder_around(folder.uri())) return false;
-  if (folder != known_to_be_free_) TRY(check_folder_is_free(folders_, context_, table_, folder, *area));
-  known_to_be_free_ = folder;
+  if (ns && area->contains(*ns) && ns->contains(folder) && *ns != folder) {
+    if (const auto top = child_around(*ns, folder); is_reserved(top.name())) {
+      return fail(
+          ErrorKind::forbidden,
+          "{} is reserved for the table that has this folder by default, and the caller lacks the read, "
+          "write or drop privilege on that table. Choose another folder",
+          top.uri());
+    }
+  }
+  TRY(check_folder_is_free(folders_, context_, table_, folder, *area));
+  known_to_be_free_.push_back(folder);
   return true;
 }
 
+bool CallerLocationPolicy::is_reserved(std::string_view folder_name) const {
+  const auto folder = text::lower(without_unique_suffix(folder_name));
+  if (!context_.has_full_access || folder == folder_name_for(table_.table)) return false;
+  // Thrift clients use a table's name as it is, and the gateway escapes it.
+  const auto names = {std::optional(folder), name_in_folder(folder)};
+  return std::ranges::any_of(names, [&](const std::optional<std::string>& name) {
+    return !name || !context_.has_full_access({table_.database, *name}, /*is_owner=*/false);
+  });
+}
+
 Result<void> CallerLocationPolicy::check_is_not_registered(std::string_view uuid) const {
-  if (known_to_be_free_ == Location()) return {};
+  if (known_to_be_free_.empty()) return {};
   return context_.enforce(check_table_has_no_entry(folders_, table_, uuid));
 }
 
@@ -124,9 +151,7 @@ Result<Location> CallerLocationPolicy::own_folder_around(std::string_view uri) c
   const auto database = TRY(warehouse_.find_database({.levels = {table_.database}}));
   const auto ns = resolve(TRY(warehouse_.folder_of(database)));
   if (ns && ns->contains(wanted) && *ns != wanted) {
-    const auto start = ns->path.empty() ? 0 : ns->path.size() + 1;
-    auto folder = wanted;
-    folder.path.resize(std::min(wanted.path.find('/', start), wanted.path.size()));
+    auto folder = child_around(*ns, wanted);
     // Only the random suffix is removed, because any other `-` is part of a table's name. `is_name` rejects a
     // name with a dot, which could be another namespace's folder.
     const auto name = text::lower(without_unique_suffix(folder.name()));

@@ -16,8 +16,8 @@ class CallerLocationPolicy {
 
   /// Checks the location and `write.metadata.path`. The location must be a folder directly in the namespace's
   /// folder, named after this table or after another table to which the caller has full access, or a free
-  /// folder in the `locations` of a grant. The metadata path may be anywhere inside such a folder. A value
-  /// that is unchanged from `base` is not checked.
+  /// folder in the `locations` of a grant. The metadata path may be such a folder, or anywhere inside one. A
+  /// value that is unchanged from `base` is not checked.
   template <class Metadata>
   Result<void> check_folders(const Metadata& metadata, const Metadata* base = nullptr) const {
     if (base == nullptr || metadata.location != base->location) {
@@ -30,6 +30,9 @@ class CallerLocationPolicy {
   /// Checks that `uri` lies in a folder that `check_folders` allows, and then that folder with
   /// `check_unused`.
   Result<void> check_may_register(std::string_view uri) const;
+
+  /// Returns whether `folder` lies in the `locations` of a grant. If so, it fails unless the folder is free.
+  Result<bool> is_granted(const Location& folder) const;
 
   /// Checks that a table which is registered in a grant's `locations` has no other entry. Call it after
   /// `check_folders`.
@@ -51,8 +54,9 @@ class CallerLocationPolicy {
   }
 
   Result<void> check_new_folders(const Folders& wanted, const Folders& present) const;
-  /// Returns whether `folder` lies in the `locations` of a grant. If so, it fails unless the folder is free.
-  Result<bool> is_granted(const Location& folder) const;
+  /// Returns whether `folder_name`, directly in the namespace's folder, is the default folder of a table to
+  /// which the caller lacks full access.
+  bool is_reserved(std::string_view folder_name) const;
   Result<void> check_folder_to_register(std::string_view uri) const;
   Result<void> check_unshared(const Location& folder) const;
   Result<bool> is_used_from(const std::string& database, const Location& folder) const;
@@ -64,7 +68,7 @@ class CallerLocationPolicy {
   Warehouse& warehouse_;
   const WriteContext& context_;
   hms::TableName table_;
-  mutable Location known_to_be_free_;  ///< A register asks about one folder twice.
+  mutable std::vector<Location> known_to_be_free_;  ///< A register asks about each folder twice.
 };
 
 }  // namespace verglas::catalog

@@ -82,20 +82,23 @@ Result<void> check_folder_is_unshared(TableFolders& folders, const hms::TableNam
   };
   TRY(folders.searches.get(fmt::format("{} {} {}", table.text(), uuid, folder.uri()), search));
 
-  // The backup is exempt only in a grant's `locations`, where the create checked the caller's privileges on
-  // it.
-  const auto is_granted =
-      location_around(*TRY(folders.warehouse.storage()), folders.warehouse.granted_locations(), folder);
-  if (!TRY(is_folder_shared(folders, table, folder,
-                            is_granted ? SparkBackup::is_same_table : SparkBackup::is_another_table))) {
-    return {};
-  }
+  if (!TRY(is_closed_by_sharing(folders, table, folder))) return {};
   // The message omits the other entry's name, which the caller may not be allowed to see.
   return fail(
       ErrorKind::forbidden,
       "Another entry in the metastore also uses {}, so access to this table would expose that entry's "
       "files. Run `verglas tables` to find the entry, and move one of the two to a folder of its own",
       folder.uri());
+}
+
+Result<bool> is_closed_by_sharing(TableFolders& folders, const hms::TableName& table,
+                                  const Location& folder) {
+  // The backup is exempt only in a grant's `locations`, where the create checked the caller's privileges on
+  // it.
+  const auto is_granted =
+      location_around(*TRY(folders.warehouse.storage()), folders.warehouse.granted_locations(), folder);
+  return is_folder_shared(folders, table, folder,
+                          is_granted ? SparkBackup::is_same_table : SparkBackup::is_another_table);
 }
 
 bool is_spark_backup(const storage::Storage& storage, const hms::Table& entry, const hms::TableName& table,

@@ -14,6 +14,9 @@ namespace verglas::catalog {
 Result<void> check_folder_is_unshared(TableFolders& folders, const hms::TableName& table,
                                       std::string_view uuid, const Location& folder);
 
+/// Returns whether engines are refused access to `folder` because another entry in the index uses it.
+Result<bool> is_closed_by_sharing(TableFolders& folders, const hms::TableName& table, const Location& folder);
+
 /// Returns the name that Spark's `migrate` gives to the Hive table which `table` replaces.
 inline hms::TableName spark_backup_of(const hms::TableName& table) {
   return {.database = table.database, .table = table.table + "_backup_"};

@@ -1,10 +1,12 @@
 #include "translation/catalog/locations/table_folder_policy.h"
 
+#include "config/access.h"
 #include "storage/common/delegation.h"
 #include "storage/common/folder_claims.h"
 #include "support/telemetry/log.h"
 #include "support/text/uuid.h"
 #include "translation/catalog/base/places.h"
+#include "translation/catalog/locations/caller_location_policy.h"
 #include "translation/catalog/locations/granted_folders.h"
 #include "translation/catalog/locations/shared_folders.h"
 #include "translation/iceberg/metadata/file_name.h"
@@ -45,7 +47,7 @@ bool delegates_either(Warehouse& warehouse, std::string_view one, std::string_vi
 }
 
 std::string claimant_for(const hms::TableName& table, std::string_view user) {
-  return fmt::format("{}\n{}\n", table.text(), user);
+  return fmt::format("{}\n{}\n", table.text(), config::login_of(user));
 }
 
 auto misplaced(const Location& folder, std::string_view problem, std::string_view rule) {
@@ -288,12 +290,16 @@ Result<bool> TableFolderPolicy::reserve_registered(std::string_view file,
                                                    const iceberg::TableMetadata& offered,
                                                    const hms::Table& replaced) {
   const bool stays = is_same_place(offered.location, replaced.location);
-  TRY(check_write_paths(offered, stays ? replaced.parameters : Properties()));
+  const auto accepted = stays ? replaced.parameters : TRY(granted_write_paths(offered));
+  TRY(check_write_paths(offered, accepted));
   const auto folder = TRY(new_folder(offered.location, replaced.location));
   if (!folder) return false;
   // The metadata file must lie inside the location that it names. Otherwise a caller who can write to one
-  // folder could gain access to any other by registering a file that names it.
-  if (!folder->place.contains(TRY(Location::parse(file)))) {
+  // folder could gain access to any other by registering a file that names it. In a grant's `locations`, the
+  // caller may have any free folder, so the file may also lie in the metadata path.
+  const auto place = TRY(Location::parse(file));
+  const auto for_metadata = Location::parse(lookup(accepted, "write.metadata.path").value_or(""));
+  if (!folder->place.contains(place) && !(for_metadata && for_metadata->contains(place))) {
     return misplaced(
         folder->place,
         fmt::format("is the location that the metadata file {} names, but does not contain that file", file),
@@ -305,6 +311,23 @@ Result<bool> TableFolderPolicy::reserve_registered(std::string_view file,
   TRY(check_is_free(*folder));
   if (folder->area) TRY(check_table_has_no_entry(folders_, table_, offered.uuid));
   return true;
+}
+
+Result<Properties> TableFolderPolicy::granted_write_paths(const iceberg::TableMetadata& offered) const {
+  if (delegation_at(warehouse_, offered.location) == nullptr) return Properties();
+  const auto& storage = *TRY(warehouse_.storage());
+  const auto folder = TRY(storage.confine(offered.location));
+  const CallerLocationPolicy policy(folders_, context_, table_);
+  Properties granted;
+  for (const auto* key : write_path_properties) {
+    const auto path = lookup(offered.properties, key).value_or("");
+    const auto place = storage.confine(path);
+    if (place && !folder.contains(*place) && TRY(policy.is_granted(folder)) &&
+        TRY(policy.is_granted(*place))) {
+      granted.emplace(key, path);
+    }
+  }
+  return granted;
 }
 
 Result<void> TableFolderPolicy::check_write_paths(const iceberg::TableMetadata& wanted,

@@ -88,6 +88,9 @@ class TableFolderPolicy {
     bool is_granted = false;
   };
 
+  /// Returns the write paths outside the table's location, if they and the location are free folders in the
+  /// `locations` of the caller's grants. Engines get no access to these paths.
+  Result<Properties> granted_write_paths(const iceberg::TableMetadata& offered) const;
   Result<void> check_write_paths(const iceberg::TableMetadata& wanted, const Properties& present) const;
   /// Checks `wanted` and returns it as a folder. Returns nothing if it is the `present` location, or if
   /// neither vending nor signing is on there.

@@ -98,7 +98,8 @@ CheckResult check_shared_folders(Catalog& catalog) {
   Affected shared;
   for (const auto& [name, location] : iceberg_locations) {
     const auto others = entries_sharing(catalog, name, location);
-    if (!others.empty()) shared.add(fmt::format("{} with {}", name.text(), others.front()));
+    if (others.empty() || !shares_folder(catalog, name, location)) continue;
+    shared.add(fmt::format("{} with {}", name.text(), others.front()));
   }
   if (shared.count == 0) {
     return {Grade::pass, "no Iceberg table shares its folder with another entry that can be read"};

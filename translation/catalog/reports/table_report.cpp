@@ -5,6 +5,7 @@
 #include "translation/catalog/base/places.h"
 #include "translation/catalog/cache/metadata_file.h"
 #include "translation/catalog/cache/path_table.h"
+#include "translation/catalog/locations/shared_folders.h"
 #include "translation/catalog/locations/table_folders.h"
 #include "translation/catalog/reports/table_history.h"
 #include "translation/hive/columns.h"
@@ -96,6 +97,12 @@ std::vector<std::string> entries_sharing(Catalog& catalog, const hms::TableName&
     names.push_back(text::as_utf8(other.text()));
   }
   return names;
+}
+
+bool shares_folder(Catalog& catalog, const hms::TableName& table, std::string_view location) {
+  const auto storage = catalog.warehouse().storage();
+  const auto folder = storage ? canonical_location(**storage, location) : std::nullopt;
+  return folder && is_closed_by_sharing(catalog.folders(), table, *folder).value_or(true);
 }
 
 void index_folders(Catalog& catalog, const hms::Table& entry) {

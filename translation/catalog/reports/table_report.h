@@ -54,6 +54,10 @@ bool has_stale_columns(Catalog& catalog, const hms::Table& entry);
 std::vector<std::string> entries_sharing(Catalog& catalog, const hms::TableName& table,
                                          std::string_view location);
 
+/// Returns whether one of those entries keeps engines from the Iceberg table's folder. The backup that
+/// Spark's `migrate` leaves in a grant's `locations` does not.
+bool shares_folder(Catalog& catalog, const hms::TableName& table, std::string_view location);
+
 /// Adds the entry to the catalog's `FolderIndex`.
 void index_folders(Catalog& catalog, const hms::Table& entry);
 

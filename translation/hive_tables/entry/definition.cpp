@@ -178,6 +178,9 @@ iceberg::PartitionSpec Definition::partition_spec() const {
 Result<Definition> define(const hms::Table& entry, const config::HiveTables& settings) {
   TRY(check_is_plain_table(entry));
   const auto format = file_format_name(entry);
+  if (format == "unknown") {
+    return invalid("its entry names no file format, and only Parquet and ORC are served");
+  }
   if (format != "parquet" && format != "orc") return invalid("its files are {}, not Parquet or ORC", format);
   Definition table{.name = entry.name,
                    .folder = std::string(folder_of(entry)),

@@ -76,7 +76,8 @@ void Source::start(const std::stop_token& stop) {
   last_failure_ = fetched.error().message;
   const auto restored = restore();
   log::warning(restored ? "cannot fetch Ranger's policies, so those of ranger.cache_file are used"
-                        : "cannot fetch Ranger's policies, so the catalog answers 503 until it can",
+                        : "cannot fetch Ranger's policies, so the catalog answers 503 until it can, unless "
+                          "it has `enforce: false`",
                {{"catalog", catalog_},
                 {"error", last_failure_},
                 {"cache_file", restored ? settings.cache_file : restored.error().message}});
