@@ -45,7 +45,7 @@ def test_views_share_one_census_and_nothing_is_asked_before(start_gateway, setti
         >= {"name": "plain", "file_format": "unknown", "can_serve": False, "can_convert": False}.items()
     )
     assert plain["location"].endswith(f"/{estate}.db/plain")
-    assert "not Parquet or ORC" in plain["refusal"]
+    assert "names no file format" in plain["refusal"]
     for _ in range(50):
         status_of(rest)
     assert proxy.calls.count("get_all_databases") == 1
