@@ -17,8 +17,8 @@ from torture.history import EXPIRED, GONE, KEPT, Sighting, Step
 from torture.rest_clients import Session
 from undoing import copy_of, kept_drops, rows_of, run_command, whole_append
 
-_PATIENCE = 600
-"""With default settings, a dead gateway's lock can hold up a step or an expiry for minutes."""
+_PATIENCE = 900
+"""In mode `lock`, a dead gateway's lock holds up a step or an expiry for ten minutes by default."""
 
 _TRIES_FOR_A_WHOLE_LIFE = 5
 _BAD = {"bad": "yes"}
@@ -72,7 +72,7 @@ class Life:
             self._drop(last_purges)
 
     def await_expiry(self):
-        deadline = time.monotonic() + self._run.plan.keep_for + _PATIENCE / 2
+        deadline = time.monotonic() + self._run.plan.keep_for + _PATIENCE
         while self._look().places != [GONE] and time.monotonic() < deadline:
             time.sleep(0.5)
 

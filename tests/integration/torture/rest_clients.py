@@ -178,5 +178,9 @@ def write_in_bursts(run, dice):
 
 def read_over_rest(run, dice, replica, catalog):
     with Session(run, replica, catalog) as session:
-        while not run.over.wait(0.5):
-            session.load(run.tables.any(dice))
+        while not run.over.wait(0.7):
+            table = run.tables.any(dice)
+            session.load(table)
+            # Only a second load within `max_staleness` can be served without asking the metastore.
+            time.sleep(0.2)
+            session.load(table)
