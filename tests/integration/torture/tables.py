@@ -9,6 +9,7 @@ from collections import defaultdict
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from pyiceberg.exceptions import TableAlreadyExistsError
 from pyiceberg.schema import Schema
 
 from hive_side import HiveSide
@@ -149,7 +150,8 @@ class Tables:
     def replace_full_ones(self):
         for table, guard in list(self._in_use.items()):
             if self._recorder.acknowledged(table) >= _COMMITS_PER_TABLE:
-                with suppress(*THRIFT_FAILURES):  # The next round tries again.
+                # After a database fault, the metastore can repeat a create and find the table that it made.
+                with suppress(*THRIFT_FAILURES, TableAlreadyExistsError):  # The next round tries again.
                     successor = self._create(guard)
                     with self._lock:
                         self._in_use[successor] = self._in_use.pop(table)
