@@ -274,7 +274,12 @@ CallResult<std::vector<Partition>> Client::get_partitions(const TableName& name,
 
 CallResult<void> Client::create_table(const Table& table, const WriteLimits& limits) {
   const auto send = [&](Thrift& hms) { hms.send_create_table(hive_catalog_.around(to_wire(table))); };
-  return dispatcher_->write("create_table", limits, send, &Thrift::recv_create_table);
+  auto reply = dispatcher_->write("create_table", limits, send, &Thrift::recv_create_table);
+  if (!reply && reply.error().kind == CallErrorKind::invalid &&
+      reports_failed_lookup(reply.error().message, table.name.database)) {
+    reply.error().kind = CallErrorKind::failed;
+  }
+  return reply;
 }
 
 CallResult<void> Client::alter_table(const Table& stored, const Table& entry,

@@ -41,6 +41,10 @@ constexpr auto wordings = std::to_array<Wording>({
     {"Communications link failure", CallErrorKind::failed},
     {"Client cannot authenticate", CallErrorKind::failed},  // The metastore's own login to HDFS has lapsed.
 
+    // An alter could not read the table's database. After a failed query the metastore takes it for missing.
+    {"Alter table in REMOTE database is not allowed", CallErrorKind::failed},  // A remote one is named.
+    {"Unable to change partition or table. Database ", CallErrorKind::failed},
+
     // A statement failed, and the reason is unknown.
     {"Put request failed", CallErrorKind::statement_failed},
     {"Add request failed", CallErrorKind::statement_failed},

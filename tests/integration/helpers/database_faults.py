@@ -1,7 +1,7 @@
 """Faults of the database behind a metastore that keeps a notification log.
 
-Each waits until a write of the metastore's stands in line for the row that numbers events, which is the last
-thing that the write does before it commits. Each returns whether one came.
+Each fault that takes `begin_write` waits until a write of the metastore's stands in line for the row that
+numbers events, which is the last thing that the write does before it commits. It returns whether one came.
 """
 
 import time
@@ -13,9 +13,24 @@ LOCK_WAIT_SECONDS = 2
 _WRITTEN_TABLES = ("TABLE_PARAMS", "TBLS", "DATABASE_PARAMS", "DBS")
 
 
+def _quoted(database, name):
+    return f'"{name}"' if database.dialect == "postgres" else name
+
+
+@contextmanager
+def unreadable_databases(database):
+    """Makes the metastore's queries for a database fail, with an error that the gateway does not know."""
+    table, column, other = (_quoted(database, name) for name in ("DBS", "DB_LOCATION_URI", "RENAMED"))
+    database.execute(f"ALTER TABLE {table} RENAME COLUMN {column} TO {other}")
+    try:
+        yield
+    finally:
+        database.execute(f"ALTER TABLE {table} RENAME COLUMN {other} TO {column}")
+
+
 def lock_rows(database, table):
     """A statement that locks every row of `table`, and returns none."""
-    name = f'"{table}"' if database.dialect == "postgres" else table
+    name = _quoted(database, table)
     return f"SELECT n FROM (SELECT COUNT(*) n FROM (SELECT 1 FROM {name} FOR UPDATE) a) b WHERE n < 0"
 
 

@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from database_faults import lock_rows
+from database_faults import lock_rows, unreadable_databases
 from env.database import MariaDb, PostgreSql
 from env.metastore import Metastore
+from env.thrift_proxy import ThriftProxy
 from rest_client import eventually, local_path, metadata_files, refused, set_properties
+from thrift_faults import ALTER
 
 _AUTHORIZATION = "org.apache.hadoop.hive.ql.security"
 STORAGE_BASED = {
@@ -45,6 +47,38 @@ class TestWhenTheDatabaseFails:
             run(lock_rows(database, "TABLE_PARAMS"))
             refused(rest.try_commit(db, set_properties(a="b")), 503)
         assert (rest.load(db), len(metadata_files(table))) == (table, 2)
+
+    def test_a_failed_query_for_the_database_is_503(self, impatient, flavor, start_gateway, new_name):
+        """The metastore reports it as a missing database, and each call words that in its own way."""
+
+        def fail_the_query(call):
+            with unreadable_databases(impatient.database):
+                reply = call.forward()
+            call.reply(reply)
+
+        with ThriftProxy(impatient.port) as proxy:
+            rest = start_gateway(args=["--metastore", proxy.uri])
+            db, empty = rest.create_namespace(new_name()), rest.create_namespace(new_name())
+            rest.create(db)
+            rest.commit(db, set_properties(first="yes"))
+            change = {"updates": {"a": "b"}}
+            requests = [
+                ("get_database", lambda: rest.send("GET", f"namespaces/{db}")),
+                ("create_table", lambda: rest.try_create(db, "new")),
+                (ALTER, lambda: rest.try_commit(db, set_properties(a="b"))),
+                (ALTER, lambda: rest.try_rename(f"{db}.t", f"{db}.u")),
+                ("drop_table", lambda: rest.try_drop(db, "u")),
+                ("drop_database", lambda: rest.send("DELETE", f"namespaces/{empty}")),
+            ]
+            if flavor.major > 2:  # Hive 2 reports every `alter_database` as a success.
+                requests.append(
+                    ("alter_database", lambda: rest.send("POST", f"namespaces/{db}/properties", change))
+                )
+            for method, request in requests:
+                proxy.intercept(method, fail_the_query, times=None)
+                refused(request(), 503)
+                proxy.clear()
+                assert request().ok
 
     def test_a_session_that_is_cut_during_the_probe_does_not_weaken_the_mode(self, scene, flavor):
         if flavor.major == 3:

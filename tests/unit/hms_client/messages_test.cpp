@@ -21,6 +21,9 @@ TEST_CASE("messages: the most specific wording decides") {
             CallErrorKind::parameters_are_clob},
            {"java.security.AccessControlException: Permission denied: user=etl", CallErrorKind::denied},
            {"An external table's location should not be located within managed", CallErrorKind::invalid},
+           {"Alter table in REMOTE database is not allowed", CallErrorKind::failed},
+           {"Alter table in REMOTE database sales is not allowed", CallErrorKind::invalid},
+           {"Unable to change partition or table. Database sales does not exist", CallErrorKind::failed},
            {"Something new", CallErrorKind::no_such_object}}) {
     CAPTURE(message);
     CHECK(hms::cause_in(message, CallErrorKind::no_such_object) == cause);
