@@ -177,14 +177,22 @@ def test_a_file_that_does_not_fit_is_not_taken_for_a_damaged_one(start, tables, 
 def test_headers_of_strangers_get_only_a_part_of_the_budget(start, connect, db):
     rest = start()
     wires = [connect(rest) for _ in range(400)]
-    for part in (b"GET /v1/config HTTP/1.1\r\n" + b"a:b\r\n" * 13_000, b"\r\n"):
+    header = b"GET /v1/config HTTP/1.1\r\n" + b"a:b\r\n" * 13_000
+    for part in (header, b"\r\n"):
         for wire in wires:
             with suppress(ConnectionError):
                 wire.send(part)
         ok(rest.send("GET", "config", headers={"X-Padding": "x" * 8000}))
     refusals = {(status, "max_memory" in message) for status, message in (wire.refusal() for wire in wires)}
-    assert refusals == {(431, False), (503, True)}
+    # A header that is read to its end has too many fields. Whether any gets that far depends on timing.
+    assert refusals - {(431, False)} == {(503, True)}
     assert resident(rest, "VmHWM") < BUDGET / 2
+
+    def is_read_to_its_end():
+        (alone := connect(rest)).send(header + b"\r\n")
+        return alone.refusal()[0] == 431
+
+    eventually(is_read_to_its_end)
 
 
 def test_a_table_of_columns_takes_under_three_times_its_file_and_gives_it_back(start, connect, tables, db):
