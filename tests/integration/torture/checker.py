@@ -23,6 +23,7 @@ from torture.life_checker import check_life
 
 # Every request of a run is valid, and no table that the writers share is ever dropped.
 _POSSIBLE_STATUSES = {Commit: (None, 200, 409, 500, 503), Load: (200, 503)}
+_TRANSFER_TIMEOUT = 30
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ def loads_behind(history):
 def _check_table(events):
     yield from (Violation("missing_file", named) for named in of_type(Pointer, events) if not named.exists)
     for answer in of_type(Commit | Load, events):
-        if answer.status not in _POSSIBLE_STATUSES[type(answer)]:
+        # A fault can hold back the end of a request for longer than the gateway waits.
+        arrived_too_late = answer.status == 408 and answer.end - answer.start >= _TRANSFER_TIMEOUT
+        if answer.status not in _POSSIBLE_STATUSES[type(answer)] and not arrived_too_late:
             yield Violation("wrong_status", answer)
         if "types incompatible" in answer.message:
             yield Violation("locked_out", answer)

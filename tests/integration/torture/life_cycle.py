@@ -17,9 +17,7 @@ from torture.history import EXPIRED, GONE, KEPT, Sighting, Step
 from torture.rest_clients import Session
 from undoing import copy_of, kept_drops, rows_of, run_command, whole_append
 
-_PATIENCE = 900
-"""In mode `lock`, a dead gateway's lock holds up a step or an expiry for ten minutes by default."""
-
+_SPARE_SECONDS = 300
 _TRIES_FOR_A_WHOLE_LIFE = 5
 _BAD = {"bad": "yes"}
 
@@ -45,6 +43,7 @@ class Life:
         self._table = self._name = f"life{next(_numbers)}"
         self._names = [self._table, f"{self._table}_renamed", f"{self._table}_restored"]
         self._tables = f"namespaces/{run.db}/tables"
+        self._patience = run.plan.longest_dead_lock + _SPARE_SECONDS
         self._files = set()
         self._file = self._metadata = None
         self.was_restored = False
@@ -72,7 +71,7 @@ class Life:
             self._drop(last_purges)
 
     def await_expiry(self):
-        deadline = time.monotonic() + self._run.plan.keep_for + _PATIENCE
+        deadline = time.monotonic() + self._run.plan.keep_for + self._patience
         while self._look().places != [GONE] and time.monotonic() < deadline:
             time.sleep(0.5)
 
@@ -107,7 +106,7 @@ class Life:
         for _ in self._tries(action):
             with Session(self._run, self._dice.choice(self._run.replicas)) as session:
                 status, message = session.send_with_key(*request)
-            if status and status < 500:
+            if status not in (None, 408) and status < 500:
                 break
         return status, message
 
@@ -122,7 +121,7 @@ class Life:
         return seen
 
     def _tries(self, action):
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + self._patience
         while True:
             yield
             assert time.monotonic() < deadline, f"{action} of {self._table} never succeeds"

@@ -125,7 +125,7 @@ class Session:
 def commit_until_final(run, dice, session, proposal):
     """Resends a commit with a key to any replica, as Java does behind a load balancer."""
     status = session.commit(proposal)
-    while status in (None, 500, 503) and not run.over.wait(0.1):
+    while status in (None, 408, 500, 503) and not run.over.wait(0.1):
         with Session(run, dice.choice(run.replicas)) as other:
             status = other.commit(proposal)
         session.committed = other.committed

@@ -18,7 +18,7 @@ from torture.thrift_clients import watch_pointers, write_over_thrift
 from undoing import DROPPED, PURGE_LOCKS
 
 _REPLICAS = 3
-_SECONDS_TO_RELEASE_LOCKS = 100
+_SECONDS_TO_NOTICE_DEAD_LOCKS = 40
 _LONGEST_STANDSTILL = 150
 """After a lock timeout on PostgreSQL, Hive 4 retries for 100 seconds, which can stall every alter."""
 
@@ -50,6 +50,11 @@ class Plan:
     @property
     def dead_lock_age(self):
         return 4 if self.has_short_timeouts else 60
+
+    @property
+    def longest_dead_lock(self):
+        """A lock that was held in mode `lock` is released ten times later than any other."""
+        return self.dead_lock_age * (1 if self.has_condition and self.commit_mode != "lock" else 10)
 
     @property
     def keep_for(self):
@@ -135,7 +140,7 @@ class Run:
             job.result()
 
     def record_left_locks(self):
-        deadline = time.monotonic() + _SECONDS_TO_RELEASE_LOCKS
+        deadline = time.monotonic() + self.plan.longest_dead_lock + _SECONDS_TO_NOTICE_DEAD_LOCKS
         while (locks := self._gateways_locks()) and time.monotonic() < deadline:
             time.sleep(0.2)
         for lock in locks:

@@ -19,7 +19,7 @@ from torture.history import (
     read_history,
 )
 
-OUTCOMES = {200: ACKNOWLEDGED, 400: REFUSED, 409: REFUSED, 503: REFUSED, 500: UNKNOWN, None: UNKNOWN}
+OUTCOMES = {200: ACKNOWLEDGED, 500: UNKNOWN, None: UNKNOWN} | dict.fromkeys((400, 408, 409, 503), REFUSED)
 MAIN_MOVED = "Requirement failed: branch main has changed"
 LOCK_BUSY = "Timed out waiting for the lock"
 
@@ -55,6 +55,7 @@ CLEAN = {
     "a slow load": [load(0, (0, 9)), commit("a", 200), ending("a")],
     "an unknown commit landing late": [commit("a", 500), load(0, (3, 4)), ending("a")],
     "a glimpse of an unknown commit": [commit("a", 500), load("x", (3, 4), base="v0"), ending()],
+    "a request that was held back": [commit("a", 408, (1, 31)), ending()],
     "a load turned away": [Load("t", 1, 2, 503), ending()],
     "a Thrift writer that timed out": [commit("a", None, message=LOCK_BUSY), ending()],
     "another table's commit": [
@@ -103,7 +104,11 @@ FLAWED = {
     "missing_file": {"named": [Pointer("t", "v0", exists=False), ending()]},
     "locked_out": {"by stale columns": [commit("a", None, message="have types incompatible"), ending()]},
     "left_lock": {"at the end": [LeftLock("t", 12), ending()]},
-    "wrong_status": {"commit": [commit("a", 400), ending()], "load": [Load("t", 1, 2, 404), ending()]},
+    "wrong_status": {
+        "commit": [commit("a", 400), ending()],
+        "an early timeout": [commit("a", 408), ending()],
+        "load": [Load("t", 1, 2, 404), ending()],
+    },
 }
 
 
