@@ -24,9 +24,8 @@ std::string Decision::reason() const {
   if (is_for_unknown_groups) {
     return fmt::format(
         "{} could deny it to one of the caller's groups, and the caller's token or certificate lists no "
-        "groups; have its "
-        "issuer list them. If the issuer leaves the list out only for users in no group, set "
-        "`missing_groups: none`",
+        "groups; have its issuer list them. If the issuer leaves the list out only for users in no group, "
+        "set `missing_groups: none`",
         match.rule.empty() ? "an exception in a policy" : match.rule);
   }
   if (match.rule.empty()) return allows() ? "" : "no rule allows it";

@@ -6,7 +6,6 @@
 #include "support/telemetry/log.h"
 #include "support/text/uuid.h"
 #include "translation/catalog/base/places.h"
-#include "translation/catalog/locations/caller_location_policy.h"
 #include "translation/catalog/locations/granted_folders.h"
 #include "translation/catalog/locations/shared_folders.h"
 #include "translation/iceberg/metadata/file_name.h"
@@ -288,9 +287,10 @@ void TableFolderPolicy::release() {
 
 Result<bool> TableFolderPolicy::reserve_registered(std::string_view file,
                                                    const iceberg::TableMetadata& offered,
-                                                   const hms::Table& replaced) {
+                                                   const hms::Table& replaced,
+                                                   const CallerLocationPolicy& caller) {
   const bool stays = is_same_place(offered.location, replaced.location);
-  const auto accepted = stays ? replaced.parameters : TRY(granted_write_paths(offered));
+  const auto accepted = stays ? replaced.parameters : TRY(granted_write_paths(offered, caller));
   TRY(check_write_paths(offered, accepted));
   const auto folder = TRY(new_folder(offered.location, replaced.location));
   if (!folder) return false;
@@ -313,17 +313,17 @@ Result<bool> TableFolderPolicy::reserve_registered(std::string_view file,
   return true;
 }
 
-Result<Properties> TableFolderPolicy::granted_write_paths(const iceberg::TableMetadata& offered) const {
+Result<Properties> TableFolderPolicy::granted_write_paths(const iceberg::TableMetadata& offered,
+                                                          const CallerLocationPolicy& caller) const {
   if (delegation_at(warehouse_, offered.location) == nullptr) return Properties();
   const auto& storage = *TRY(warehouse_.storage());
   const auto folder = TRY(storage.confine(offered.location));
-  const CallerLocationPolicy policy(folders_, context_, table_);
   Properties granted;
   for (const auto* key : write_path_properties) {
     const auto path = lookup(offered.properties, key).value_or("");
     const auto place = storage.confine(path);
-    if (place && !folder.contains(*place) && TRY(policy.is_granted(folder)) &&
-        TRY(policy.is_granted(*place))) {
+    if (place && !folder.contains(*place) && TRY(caller.is_granted(folder)) &&
+        TRY(caller.is_granted(*place))) {
       granted.emplace(key, path);
     }
   }

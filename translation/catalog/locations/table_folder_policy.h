@@ -2,6 +2,7 @@
 
 #include "storage/common/delegation.h"
 #include "translation/catalog/base/write_context.h"
+#include "translation/catalog/locations/caller_location_policy.h"
 #include "translation/catalog/locations/table_folders.h"
 #include "translation/iceberg/metadata/table_metadata.h"
 
@@ -66,7 +67,7 @@ class TableFolderPolicy {
   /// overwrites, or a blank entry. Returns true if the folder differs from that of `replaced` and was
   /// claimed.
   Result<bool> reserve_registered(std::string_view file, const iceberg::TableMetadata& offered,
-                                  const hms::Table& replaced);
+                                  const hms::Table& replaced, const CallerLocationPolicy& caller);
 
   /// Releases the claim, even if an earlier staged create made it. Call it only once the table's files or its
   /// entry keep other tables out of the folder.
@@ -90,7 +91,8 @@ class TableFolderPolicy {
 
   /// Returns the write paths outside the table's location, if they and the location are free folders in the
   /// `locations` of the caller's grants. Engines get no access to these paths.
-  Result<Properties> granted_write_paths(const iceberg::TableMetadata& offered) const;
+  Result<Properties> granted_write_paths(const iceberg::TableMetadata& offered,
+                                         const CallerLocationPolicy& caller) const;
   Result<void> check_write_paths(const iceberg::TableMetadata& wanted, const Properties& present) const;
   /// Checks `wanted` and returns it as a folder. Returns nothing if it is the `present` location, or if
   /// neither vending nor signing is on there.

@@ -32,8 +32,8 @@ Error as_bad_request(Error error) {
 /// because it may search every namespace.
 template <class Metadata>
 Result<MetadataFile<Metadata>> read_offered(Catalog& catalog, const WriteContext& context,
-                                            const hms::TableName& name, const std::string& file) {
-  const CallerLocationPolicy location_policy(catalog.folders(), context, name);
+                                            const CallerLocationPolicy& location_policy,
+                                            const std::string& file) {
   TRY(catalog.warehouse().check_location(file));
   // This check precedes the read, whose errors would reveal which files other tables have.
   TRY(location_policy.check_may_register(file));
@@ -150,12 +150,13 @@ Result<Table> try_to_register_table(Catalog& catalog, const Identifier& id, cons
     return replaced;
   };
   const auto expected = TRY(find_replaced()).value_or(hms::Table());
-  auto offered = TRY(read_offered<iceberg::TableMetadata>(catalog, context, name, file));
+  const CallerLocationPolicy location_policy(catalog.folders(), context, name);
+  auto offered = TRY(read_offered<iceberg::TableMetadata>(catalog, context, location_policy, file));
   const auto& metadata = *offered.metadata;
   TRY(iceberg::refuse_if_encrypted(metadata));
   TRY(iceberg::check_structure(metadata));
   TableFolderPolicy folder_policy(catalog.folders(), context, name);
-  const bool is_claimed = TRY(folder_policy.reserve_registered(file, metadata, expected));
+  const bool is_claimed = TRY(folder_policy.reserve_registered(file, metadata, expected, location_policy));
   // With vending or signing on, an unclaimed folder is safe only as long as the replaced entry still has it.
   const bool inherits_folder =
       !is_claimed && delegation_at(catalog.warehouse(), metadata.location) != nullptr;
@@ -169,10 +170,9 @@ Result<Table> try_to_register_table(Catalog& catalog, const Identifier& id, cons
     return replaced ? repoint_entry(catalog, locked, *replaced, offered)
                     : add_entry(catalog, locked, id, offered);
   };
-  auto registered =
-      is_claimed && !folder_policy.has_searched()
-          ? CallerLocationPolicy(catalog.folders(), context, name).check_unused(metadata.location)
-          : Result<void>();
+  auto registered = is_claimed && !folder_policy.has_searched()
+                        ? location_policy.check_unused(metadata.location)
+                        : Result<void>();
   if (registered) registered = register_with_lock(catalog, name, offered, context, attempt);
   if (!registered && registered.error().kind == ErrorKind::outcome_unknown) folder_policy.keep();
   TRY(registered);
@@ -184,7 +184,8 @@ Result<View> try_to_register_view(Catalog& catalog, const Identifier& id, const 
   const auto name = TRY(new_name(id));
   if (context.is_read_only) return fail(read_only_error(catalog.settings().name));
   TRY(location_if_name_free(catalog, id));
-  auto offered = TRY(read_offered<iceberg::ViewMetadata>(catalog, context, name, file));
+  const CallerLocationPolicy location_policy(catalog.folders(), context, name);
+  auto offered = TRY(read_offered<iceberg::ViewMetadata>(catalog, context, location_policy, file));
   TRY(register_with_lock(catalog, name, offered, context, [&](LockedWriter& locked) -> Result<void> {
     TRY(location_if_name_free(catalog, id));
     return add_entry(catalog, locked, id, offered);

@@ -63,6 +63,11 @@ Result<void> add_details(Catalog& catalog, const hms::Table& entry, const Report
   return entry.location.empty() ? Result<void>() : catalog.warehouse().check_location(entry.location);
 }
 
+std::optional<Location> folder_at(Catalog& catalog, std::string_view location) {
+  const auto storage = catalog.warehouse().storage();
+  return storage ? canonical_location(**storage, location) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<bool> TableReport::has_moved_to_rest() const {
@@ -90,18 +95,17 @@ bool has_stale_columns(Catalog& catalog, const hms::Table& entry) {
 std::vector<std::string> entries_sharing(Catalog& catalog, const hms::TableName& table,
                                          std::string_view location) {
   std::vector<std::string> names;
-  const auto storage = catalog.warehouse().storage();
-  const auto folder = storage ? canonical_location(**storage, location) : std::nullopt;
+  const auto folder = folder_at(catalog, location);
   if (!folder) return names;
-  for (const auto& other : catalog.folders().index.others_using(**storage, *folder, table)) {
+  const auto& storage = *catalog.warehouse().storage().value();
+  for (const auto& other : catalog.folders().index.others_using(storage, *folder, table)) {
     names.push_back(text::as_utf8(other.text()));
   }
   return names;
 }
 
 bool shares_folder(Catalog& catalog, const hms::TableName& table, std::string_view location) {
-  const auto storage = catalog.warehouse().storage();
-  const auto folder = storage ? canonical_location(**storage, location) : std::nullopt;
+  const auto folder = folder_at(catalog, location);
   return folder && is_closed_by_sharing(catalog.folders(), table, *folder).value_or(true);
 }
 
