@@ -1,9 +1,7 @@
 """Real engines write and read a table whose appends the gateway rebases."""
 
-import threading
 from contextlib import contextmanager
 from functools import partial
-from http.server import ThreadingHTTPServer
 from io import BytesIO
 from pathlib import Path
 
@@ -11,7 +9,7 @@ import pyarrow as pa
 import pytest
 import requests
 
-from checking_relay import Relay
+from checking_relay import Relay, serve_relay
 from env.duckdb_session import DuckDbSession
 from env.flink import Flink
 from env.java_planner import JavaPlanner
@@ -147,16 +145,10 @@ class RelayThatFailsCommits(Relay):
 
 @contextmanager
 def failing_commits(gateway, commit_rival):
-    with ThreadingHTTPServer(("127.0.0.1", 0), RelayThatFailsCommits) as server:
-        server.gateway_address = gateway.url.removeprefix("http://")
+    with serve_relay(gateway, handler=RelayThatFailsCommits) as server:
         server.url_of = lambda path: gateway.url + path
-        server.held_back = []
-        server.check, server.commits, server.commit_rival = lambda *_: None, 0, commit_rival
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        server.commits, server.commit_rival, server.held_back = 0, commit_rival, []
+        yield server
 
 
 @pytest.mark.parametrize("uses_sink_v2", ["false", "true"])

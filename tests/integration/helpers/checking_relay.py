@@ -34,17 +34,24 @@ class Relay(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def behind_checking_relay(gateway, check):
-    """Yields `gateway` with another `url`, and fails at the end if `check` has refused a reply."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
+def serve_relay(gateway, check=lambda *_: None, handler=Relay):
+    """Yields a running relay's server, and fails at the end if `check` has refused a reply."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.gateway_address, server.check, server.problems = gateway.url.removeprefix("http://"), check, []
         server.authorizations = set()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        relayed = copy.copy(gateway)
-        relayed.url = f"http://127.0.0.1:{server.server_port}"
-        relayed.authorizations = server.authorizations
         try:
-            yield relayed
+            yield server
         finally:
             server.shutdown()
     assert server.problems == []
+
+
+@contextmanager
+def behind_checking_relay(gateway, check):
+    """Yields `gateway` with the `url` of a relay that checks each reply."""
+    with serve_relay(gateway, check) as server:
+        relayed = copy.copy(gateway)
+        relayed.url = f"http://127.0.0.1:{server.server_port}"
+        relayed.authorizations = server.authorizations
+        yield relayed
