@@ -3,12 +3,13 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 from uuid import uuid4
 
 import pyarrow as pa
 import pytest
 
-from keyless import SIGNING, VENDING, folder_of, key_of, withheld
+from keyless import SIGNING, VENDING, client_with, folder_of, key_of, succeeds, withheld
 from rest_client import append, ok, refused, set_properties
 
 STAGED = {"stage-create": True}
@@ -127,10 +128,18 @@ def test_a_write_path_stays_inside_the_table(key, victim, admin, db, home):
     admin.commit(db, set_properties(**{key: f"{home}/t/own"}))
 
 
-@pytest.mark.parametrize("name", ["*", "t?", "${aws:username}"])
-def test_a_name_holds_no_pattern(name, admin, db):
-    refused(admin.try_create(db, name), 400)
-    refused(admin.send("POST", "namespaces", {"namespace": [name]}), 400)
+@pytest.mark.parametrize("name", ["*", "victi?", "${username}"])
+def test_a_name_never_becomes_a_pattern_in_credentials(name, victim, admin, flavor, db, store):
+    if flavor.major < 4:
+        refused(admin.try_create(db, name), 400)
+        refused(admin.send("POST", "namespaces", {"namespace": [db + name]}), 400)
+        return
+    ok(admin.send("POST", "namespaces", {"namespace": [db + name]}))
+    for table in (admin.create(db, name), admin.create(quote(db + name, safe=""))):
+        assert not set("*?$") & set(table["storage-credentials"][0]["prefix"])
+        read = client_with(table["config"]).get_object
+        assert succeeds(read, Bucket=store.bucket, Key=key_of(table["metadata-location"]))
+        assert not succeeds(read, Bucket=store.bucket, Key=key_of(victim["metadata-location"]))
 
 
 def test_register_is_no_way_in(victim, admin, db, home, store):
