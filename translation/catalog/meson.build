@@ -32,6 +32,7 @@ catalog = declare_dependency(
     'commit/publish.cpp',
     'commit/rebaser.cpp',
     'commit/replay.cpp',
+    'commit/statistics_mark.cpp',
     'commit/write_outcome.cpp',
     'commit/write_queue.cpp',
     'dropped/dropped_tables.cpp',

@@ -104,6 +104,15 @@ std::vector<hms::Column> updated_columns(const std::vector<hms::Column>& stored,
   return columns;
 }
 
+bool includes_columns(const std::vector<hms::Column>& columns, const std::vector<hms::Column>& others) {
+  if (columns == others) return true;
+  std::set<std::pair<std::string, std::string_view>> known;
+  for (const auto& column : columns) known.emplace(text::lower(column.name), column.type);
+  return std::ranges::all_of(others, [&](const hms::Column& other) {
+    return known.contains({text::lower(other.name), other.type});
+  });
+}
+
 bool are_columns_stale(const std::vector<hms::Column>& stored, const iceberg::Schema& schema) {
   auto fields = std::span(schema.fields);
   if (field_too_long_for(stored, schema) != nullptr) fields = fields.first(stored.size());

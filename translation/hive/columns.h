@@ -19,6 +19,9 @@ std::vector<hms::Column> columns_for(const iceberg::Schema& schema);
 std::vector<hms::Column> updated_columns(const std::vector<hms::Column>& stored,
                                          const iceberg::Schema& previous, const iceberg::Schema& schema);
 
+/// Returns whether `columns` has each of `others`, by name and type.
+bool includes_columns(const std::vector<hms::Column>& columns, const std::vector<hms::Column>& others);
+
 /// Returns whether `stored` differs from `schema` in a type or in the number of columns.
 bool are_columns_stale(const std::vector<hms::Column>& stored, const iceberg::Schema& schema);
 

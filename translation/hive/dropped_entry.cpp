@@ -8,9 +8,9 @@
 namespace verglas::hive {
 namespace {
 
-constexpr auto parameters_set_aside =
-    std::to_array<std::string_view>({pointer_key, previous_pointer_key, format_key, handler_key, provider_key,
-                                     translated_key, "EXTERNAL", "external.table.purge"});
+constexpr auto parameters_set_aside = std::to_array<std::string_view>(
+    {pointer_key, previous_pointer_key, format_key, handler_key, provider_key, translated_key,
+     accurate_statistics_key, "EXTERNAL", "external.table.purge"});
 
 std::string aside_key(std::string_view key) { return fmt::format("{}.{}", dropped_prefix, key); }
 

@@ -223,30 +223,6 @@ def test_a_legal_schema_change_succeeds_and_locks_out_no_thrift_writer(rest, jav
     hive.pyiceberg().load_table(f"{db}.t").transaction().set_properties(by="python").commit_transaction()
 
 
-def test_the_statistics_of_surviving_columns_are_kept(rest, hive, flavor, db):
-    if flavor.version == "4.2.1":
-        pytest.skip("The tests' schema for this release has no room for statistics")
-    numbers = [field(1, "a", "long"), field(2, "text", "string"), field(3, "b", "int"), field(4, "c", "int")]
-    rest.create(db, schema=struct(*numbers))
-    analysed = {
-        name: ttypes.ColumnStatisticsObj(
-            name, hive_type, ttypes.ColumnStatisticsData(longStats=ttypes.LongColumnStatsData(0, high, 1, 5))
-        )
-        for name, hive_type, high in (("a", "bigint", 7), ("b", "int", 8), ("c", "int", 9))
-    }
-    subject = ttypes.ColumnStatisticsDesc(True, db, "t")
-    statistics = ttypes.ColumnStatistics(subject, list(analysed.values()), engine="hive")
-    hive.call("update_table_column_statistics", statistics)
-
-    rest.commit(db, *set_schema(struct(numbers[0], numbers[2])))
-
-    assert hive.columns(db) == [("a", "bigint"), ("b", "int")]
-    request = ttypes.TableStatsRequest(db, "t", ["a", "b"], engine="hive")
-    kept = hive.call("get_table_statistics_req", request).tableStats
-    assert {each.colName: each.statsData.longStats.highValue for each in kept} == {"a": 7, "b": 8}
-    assert hive.entry(db).parameters.get("COLUMN_STATS_ACCURATE", "{}") == "{}"
-
-
 def test_refused_columns_can_refuse_the_commit(start_gateway, settings, hive, flavor, db):
     if flavor.major >= 3:
         pytest.skip("Only Hive 2 does not let a client lift its check")

@@ -5,6 +5,7 @@
 #include "support/text/text.h"
 #include "translation/catalog/cache/metadata_file.h"
 #include "translation/catalog/commit/entry_writer.h"
+#include "translation/catalog/commit/statistics_mark.h"
 #include "translation/hive/columns.h"
 #include "translation/hive/entry.h"
 #include "translation/hive/fallback_entry.h"
@@ -33,20 +34,15 @@ bool has_column_for(const hms::Table& entry, const hms::ColumnStatistics& statis
   });
 }
 
-Result<hms::Table> read_again(LockedWriter& locked, const hms::TableName& name) {
-  auto entry = TRY(locked.warehouse().metastore.get_table(name));
-  if (!entry) return fail(ErrorKind::lost_race, "{} has just been dropped or renamed", name.text());
-  return std::move(*entry);
-}
-
 Result<void> restore_statistics(LockedWriter& locked, const hms::TableName& name,
                                 std::vector<hms::ColumnStatistics> deleted) {
   if (deleted.empty()) return {};
-  auto entry = TRY(read_again(locked, name));
-  std::erase_if(deleted, [&](const auto& statistics) { return !has_column_for(entry, statistics); });
+  const auto entry = TRY(locked.warehouse().metastore.get_table(name));
+  if (!entry) return fail(ErrorKind::lost_race, "{} has just been dropped or renamed", name.text());
+  std::erase_if(deleted, [&](const auto& statistics) { return !has_column_for(*entry, statistics); });
   if (deleted.empty()) return {};
   const auto observe = [&]() -> hms::CallResult<ObservedOutcome> {
-    const auto present = TRY(locked.warehouse().metastore.get_statistics(entry));
+    const auto present = TRY(locked.warehouse().metastore.get_statistics(*entry));
     return std::ranges::count(present, deleted.front().column, &hms::ColumnStatistics::column) > 0
                ? ObservedOutcome::landed
                : ObservedOutcome::unchanged;
@@ -54,18 +50,7 @@ Result<void> restore_statistics(LockedWriter& locked, const hms::TableName& name
   const auto send = [&](const hms::WriteLimits& limits) {
     return locked.warehouse().metastore.put_statistics(name, deleted, limits);
   };
-  TRY(locked.publish({.send = send, .observe = observe}));
-
-  // Storing the statistics has marked them as accurate. The mark must go, because Hive answers queries from
-  // statistics that have it.
-  const auto marked = TRY(read_again(locked, name));
-  const auto is_unmarked = [](const hms::Table& present) {
-    return !present.parameters.contains(hive::accurate_statistics_key);
-  };
-  if (is_unmarked(marked)) return {};
-  auto unmarked = marked;
-  erase_key(unmarked.parameters, hive::accurate_statistics_key);
-  return amend_entry(locked, marked, std::move(unmarked), is_unmarked);
+  return locked.publish({.send = send, .observe = observe});
 }
 
 }  // namespace
@@ -95,6 +80,7 @@ Result<void> finish_column_replacement(LockedWriter& locked, const hms::Table& s
   // A writer that takes no lock may have committed meanwhile, and has then set all the columns itself.
   if (!completed && completed.error().kind != ErrorKind::lost_race) return completed;
   TRY(restore_statistics(locked, shortened.name, std::move(replacement.statistics)));
+  TRY(unmark_statistics(locked, shortened));
   return completed;
 }
 

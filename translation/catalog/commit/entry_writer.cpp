@@ -6,6 +6,7 @@
 #include "support/text/text.h"
 #include "translation/catalog/commit/column_replacement.h"
 #include "translation/catalog/commit/idempotency.h"
+#include "translation/catalog/commit/statistics_mark.h"
 #include "translation/hive/fallback_entry.h"
 #include "translation/hive/provenance.h"
 
@@ -109,6 +110,14 @@ Result<void> undo_garbled(LockedWriter& locked, const hms::Table* stored, const 
   return invalid("{}", reason);
 }
 
+/// Sends the alters that must follow the one which has stored `entry`.
+Result<void> finish_alter(LockedWriter& locked, const hms::Table& entry,
+                          std::optional<ColumnReplacement> replacement) {
+  if (replacement) return finish_column_replacement(locked, entry, std::move(*replacement));
+  TRY(unmark_statistics(locked, entry));
+  return {};
+}
+
 }  // namespace
 
 Result<hms::Table> marked_entry(const LockedWriter& locked, hms::Table entry) {
@@ -196,12 +205,14 @@ Result<void> alter_entry(LockedWriter& locked, const hms::Table& stored, hms::Ta
   if (hive::pointer_of(entry) != pointer.value) watch_for_garbling(locked, entry, write, garbled);
   TRY(locked.publish(write));
   if (garbled) return undo_garbled(locked, &stored, entry, *garbled, write);
-  if (!replacement) return {};
+  if (!replacement && !may_mark_statistics(stored, entry)) return {};
 
-  auto finished = finish_column_replacement(locked, entry, std::move(*replacement));
+  auto finished = finish_alter(locked, entry, std::move(replacement));
   if (finished) return {};
-  log::warning("the entry may lack some columns until the next commit, or some of their statistics",
-               {{"table", entry.name.text()}, {"error", finished.error().message}});
+  log::warning(
+      "until the next commit, the entry may lack some columns, and their statistics may be lost or wrongly "
+      "marked as accurate",
+      {{"table", entry.name.text()}, {"error", finished.error().message}});
   // The first alter was applied, so the write succeeds. The exception is a follow-up write whose outcome is
   // unknown when there is no conditional swap: it could still be applied, and overwrite a later commit.
   return finished.error().kind == ErrorKind::outcome_unknown && !*conditional ? finished : Result<void>();

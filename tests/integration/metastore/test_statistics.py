@@ -1,0 +1,112 @@
+"""Column statistics survive a write, and outdated ones never come to be marked as accurate."""
+
+import json
+from contextlib import suppress
+
+import pytest
+from hive_metastore import ttypes
+from thrift.Thrift import TException
+
+from plain_tables import ids
+from rest_client import field, ok, set_properties, set_schema, struct
+
+NUMBERS = [field(1, "a", "long"), field(2, "text", "string"), field(3, "b", "int"), field(4, "c", "int")]
+HIGHEST = {"a": 7, "b": 8, "c": 9}
+
+
+@pytest.fixture(autouse=True)
+def needs_statistics(flavor):
+    if flavor.version == "4.2.1":
+        pytest.skip("The tests' schema for this release has no room for statistics")
+
+
+def analyse(hive, db, highest):
+    """Stores each column's highest value, as Hive's ANALYZE does."""
+    types = dict(hive.columns(db))
+    columns = [
+        ttypes.ColumnStatisticsObj(
+            name,
+            types[name],
+            ttypes.ColumnStatisticsData(longStats=ttypes.LongColumnStatsData(0, high, 1, 5)),
+        )
+        for name, high in highest.items()
+    ]
+    subject = ttypes.ColumnStatisticsDesc(True, db, "t")
+    hive.call("update_table_column_statistics", ttypes.ColumnStatistics(subject, columns, engine="hive"))
+    assert marked(hive, db) == set(highest)
+
+
+def stored(hive, db, name="t"):
+    request = ttypes.TableStatsRequest(db, name, list(dict(hive.columns(db, name))), engine="hive")
+    found = hive.call("get_table_statistics_req", request).tableStats
+    return {each.colName: each.statsData.longStats.highValue for each in found}
+
+
+def marked(hive, db, name="t"):
+    mark = hive.entry(db, name).parameters.get("COLUMN_STATS_ACCURATE", "{}")
+    return set(json.loads(mark).get("COLUMN_STATS", {}))
+
+
+@pytest.fixture
+def analysed(rest, hive, db):
+    rest.create(db, schema=struct(*NUMBERS))
+    analyse(hive, db, HIGHEST)
+
+
+@pytest.fixture
+def outdated(analysed, rest, hive, db):
+    rest.commit(db, set_properties(changed="yes"))
+    assert (stored(hive, db), marked(hive, db)) == (HIGHEST, set())
+
+
+@pytest.mark.parametrize(
+    ("fields", "survivors"),
+    [
+        ([NUMBERS[0], NUMBERS[2]], "ab"),
+        (NUMBERS[:3], "ab"),
+        ([*NUMBERS[:3], field(4, "c", "long")], "ab"),
+        ([*NUMBERS[:3], field(4, "d", "int")], "ab"),
+        (NUMBERS[::-1], "abc"),
+    ],
+    ids=["drop in the middle", "drop at the end", "widen", "rename", "reorder"],
+)
+def test_a_schema_change_keeps_the_statistics_of_surviving_columns(
+    outdated, rest, hive, db, fields, survivors
+):
+    rest.commit(db, *set_schema(struct(*fields)))
+    assert [name for name, _ in hive.columns(db)] == [each["name"] for each in fields]
+    assert (stored(hive, db), marked(hive, db)) == ({name: HIGHEST[name] for name in survivors}, set())
+
+
+def test_a_rename_leaves_outdated_statistics_unmarked(outdated, rest, hive, db):
+    ok(rest.try_rename(f"{db}.t", f"{db}.u"), 204)
+    assert (stored(hive, db, "u"), marked(hive, db, "u")) == (HIGHEST, set())
+
+
+def test_a_rename_leaves_current_statistics_marked(analysed, rest, hive, db):
+    ok(rest.try_rename(f"{db}.t", f"{db}.u"), 204)
+    assert (stored(hive, db, "u"), marked(hive, db, "u")) == (HIGHEST, set(HIGHEST))
+
+
+def test_an_undrop_leaves_outdated_statistics_unmarked(outdated, start_gateway, settings, verglas, hive, db):
+    config = settings(drops={"keep_for": "7d"})
+    try:
+        ok(start_gateway(config).send("DELETE", f"namespaces/{db}/tables/t"), 204)
+        assert verglas("undrop", config, f"{db}.t").returncode == 0
+    finally:
+        with suppress(TException):
+            hive.call("drop_database", "verglas_dropped", False, True)
+    assert (stored(hive, db), marked(hive, db)) == (HIGHEST, set())
+
+
+def test_a_conversion_leaves_outdated_statistics_unmarked(verglas, settings, plain_table, hive, db):
+    plain_table(db).write("part", ids(1, 20))
+    analyse(hive, db, {"id": 1})
+    entry = hive.entry(db)
+    del entry.parameters["COLUMN_STATS_ACCURATE"]
+    hive.alter(entry)
+
+    assert verglas("convert", settings(), "--apply", f"{db}.t").returncode == 0
+    assert marked(hive, db, "t__hive") == set()
+    assert verglas("convert", settings(), "--undo", f"{db}.t").returncode == 0
+    assert (stored(hive, db), marked(hive, db)) == ({"id": 1}, set())
