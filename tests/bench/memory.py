@@ -102,7 +102,7 @@ def _one_wide_table(gateway: Gateway, table: str, size: int) -> Iterator[Row]:
     if _load(gateway, table) != 200:
         raise RuntimeError("The wide table did not load")
     taken = megabytes(gateway) - idle
-    figures = f"{taken:.0f} MB for a file of {size / 1e6:.0f}"
+    figures = f"{taken:.0f} MB for a file of {size / 1e6:.0f} MB"
     yield Row("A load of 10,000 columns in 135 schemas", figures, taken * 1e6 / size, "x the file", at_most=3)
     _in_turn(table, gateway)
     time.sleep(_SECONDS_TO_SETTLE)

@@ -16,6 +16,8 @@ inline constexpr std::string_view accurate_statistics_key = "COLUMN_STATS_ACCURA
 inline constexpr std::string_view translated_key = "TRANSLATED_TO_EXTERNAL";
 inline constexpr std::string_view owner_property = "hive.metastore.table.owner";
 
+inline constexpr std::string_view managed_type = "MANAGED_TABLE";
+
 // The values of `format_key`.
 inline constexpr std::string_view table_format = "ICEBERG";
 inline constexpr std::string_view view_format = "ICEBERG-VIEW";

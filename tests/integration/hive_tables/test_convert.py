@@ -51,6 +51,18 @@ def test_the_plan_changes_nothing(verglas, settings, hive, plain_table, db):
     assert state_of(hive, table) == before
 
 
+def test_only_hive_4_refuses_a_managed_table_with_partitions(convert, hive, plain_table, flavor, db):
+    plain_table(db, keys=BY_DAY).add_partition("a", content=ids(1))
+    entry = hive.entry(db)
+    entry.tableType, entry.parameters = "MANAGED_TABLE", {}
+    hive.alter(entry)
+    line = convert(f"{db}.t")["t"]
+    if flavor.major < 4:
+        assert line["outcome"] == "convertible"
+    else:
+        assert (line["outcome"], "Make it an external table" in line["error"]) == ("refused", True)
+
+
 def test_apply_undo_and_finish(
     convert, verglas, settings, rest, over_rest, over_thrift, hive, plain_table, db, s3_db
 ):

@@ -7,8 +7,10 @@ import pytest
 from hive_metastore import ttypes
 from thrift.Thrift import TException
 
+from env.thrift_proxy import lose_request
 from plain_tables import ids
 from rest_client import field, ok, set_properties, set_schema, struct
+from thrift_faults import ALTER, throw
 
 NUMBERS = [field(1, "a", "long"), field(2, "text", "string"), field(3, "b", "int"), field(4, "c", "int")]
 HIGHEST = {"a": 7, "b": 8, "c": 9}
@@ -88,6 +90,23 @@ def test_a_rename_leaves_current_statistics_marked(analysed, rest, hive, db):
     assert (stored(hive, db, "u"), marked(hive, db, "u")) == (HIGHEST, set(HIGHEST))
 
 
+def test_a_rename_keeps_the_mark_of_the_one_current_column(outdated, rest, hive, db):
+    analyse(hive, db, {"b": 8})
+    ok(rest.try_rename(f"{db}.t", f"{db}.u"), 204)
+    assert marked(hive, db, "u") == {"b"}
+
+
+@pytest.mark.parametrize(("fault", "status"), [(throw(2, "Broken"), 204), (lose_request, 500)])
+def test_a_rename_stands_if_the_mark_cannot_be_removed(
+    outdated, start_gateway, settings, proxy, hive, db, fault, status
+):
+    rest = start_gateway(settings(proxy.uri, metastore={"timeout": "2s", "settle_timeout": "1s"}))
+    rest.commit(db, set_properties(probed="yes"))
+    proxy.intercept(ALTER, fault, skip=1)
+    assert rest.try_rename(f"{db}.t", f"{db}.u").status_code == status
+    assert (rest.tables(db), marked(hive, db, "u"), hive.locks(db)) == (["u"], set(HIGHEST), [])
+
+
 def test_an_undrop_leaves_outdated_statistics_unmarked(outdated, start_gateway, settings, verglas, hive, db):
     config = settings(drops={"keep_for": "7d"})
     try:
@@ -103,10 +122,10 @@ def test_a_conversion_leaves_outdated_statistics_unmarked(verglas, settings, pla
     plain_table(db).write("part", ids(1, 20))
     analyse(hive, db, {"id": 1})
     entry = hive.entry(db)
-    del entry.parameters["COLUMN_STATS_ACCURATE"]
+    entry.parameters["COLUMN_STATS_ACCURATE"] = '{"BASIC_STATS":"true"}'
     hive.alter(entry)
 
     assert verglas("convert", settings(), "--apply", f"{db}.t").returncode == 0
-    assert marked(hive, db, "t__hive") == set()
     assert verglas("convert", settings(), "--undo", f"{db}.t").returncode == 0
-    assert (stored(hive, db), marked(hive, db)) == ({"id": 1}, set())
+    assert stored(hive, db) == {"id": 1}
+    assert hive.entry(db).parameters["COLUMN_STATS_ACCURATE"] == '{"BASIC_STATS":"true"}'

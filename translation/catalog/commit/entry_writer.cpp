@@ -110,14 +110,6 @@ Result<void> undo_garbled(LockedWriter& locked, const hms::Table* stored, const 
   return invalid("{}", reason);
 }
 
-/// Sends the alters that must follow the one which has stored `entry`.
-Result<void> finish_alter(LockedWriter& locked, const hms::Table& entry,
-                          std::optional<ColumnReplacement> replacement) {
-  if (replacement) return finish_column_replacement(locked, entry, std::move(*replacement));
-  TRY(unmark_statistics(locked, entry));
-  return {};
-}
-
 }  // namespace
 
 Result<hms::Table> marked_entry(const LockedWriter& locked, hms::Table entry) {
@@ -207,15 +199,17 @@ Result<void> alter_entry(LockedWriter& locked, const hms::Table& stored, hms::Ta
   if (garbled) return undo_garbled(locked, &stored, entry, *garbled, write);
   if (!replacement && !may_mark_statistics(stored, entry)) return {};
 
-  auto finished = finish_alter(locked, entry, std::move(replacement));
+  auto finished = replacement ? finish_column_replacement(locked, entry, std::move(*replacement))
+                              : unmark_statistics(locked, entry);
   if (finished) return {};
   log::warning(
       "until the next commit, the entry may lack some columns, and their statistics may be lost or wrongly "
       "marked as accurate",
       {{"table", entry.name.text()}, {"error", finished.error().message}});
   // The first alter was applied, so the write succeeds. The exception is a follow-up write whose outcome is
-  // unknown when there is no conditional swap: it could still be applied, and overwrite a later commit.
-  return finished.error().kind == ErrorKind::outcome_unknown && !*conditional ? finished : Result<void>();
+  // unknown when the first was no conditional swap: it could still be applied, and overwrite a later write.
+  return finished.error().kind == ErrorKind::outcome_unknown && !write.is_conditional ? finished
+                                                                                      : Result<void>();
 }
 
 Result<void> amend_entry(LockedWriter& locked, const hms::Table& stored, hms::Table entry,

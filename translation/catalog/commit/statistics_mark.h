@@ -11,8 +11,8 @@ namespace verglas::catalog {
 /// `entry`. Every version does so in a rename, and Hive 4 also when a column is removed or changes its type.
 bool may_mark_statistics(const hms::Table& stored, const hms::Table& entry);
 
-/// Reads the entry that was written as `sent`, and removes the mark if the metastore has added columns to it.
-/// Returns the entry without that mark. Blocks.
-Result<hms::Table> unmark_statistics(LockedWriter& locked, const hms::Table& sent);
+/// Reads the entry that was written as `sent`, and gives it the mark of `sent` if the metastore has marked
+/// other columns. Blocks.
+Result<void> unmark_statistics(LockedWriter& locked, const hms::Table& sent);
 
 }  // namespace verglas::catalog

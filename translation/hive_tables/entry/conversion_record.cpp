@@ -12,7 +12,10 @@ namespace {
 constexpr std::string_view record_key = "verglas.convert";
 constexpr std::string_view backup_suffix = "__hive";
 constexpr std::string_view purge_key = "external.table.purge";
-constexpr auto changed_keys = std::to_array<std::string_view>({"EXTERNAL", purge_key, hive::translated_key});
+
+/// The gateway changes the first three. The metastore changes the last when it renames the entry.
+constexpr auto changed_keys = std::to_array<std::string_view>(
+    {"EXTERNAL", purge_key, hive::translated_key, hive::accurate_statistics_key});
 
 struct ConversionRecord {
   std::string name;
@@ -57,6 +60,7 @@ hms::Table prepared_for_conversion(hms::Table entry) {
                              out.member("type", entry.type);
                              out.member("parameters", former);
                            }));
+  erase_key(entry.parameters, hive::accurate_statistics_key);
   entry.parameters[std::string(purge_key)] = "false";
   return hive::as_external(std::move(entry));
 }

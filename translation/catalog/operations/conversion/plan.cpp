@@ -25,6 +25,19 @@ Result<void> check_metadata_folder(Warehouse& warehouse, const Entries& entries,
       "with --undo --force");
 }
 
+/// Hive 4 marks every partition's statistics as accurate when it renames a table, even outdated ones. It
+/// answers queries from them only if the table is managed, which it would be again after `--undo`.
+Result<void> check_rename_keeps_marks(Warehouse& warehouse, const hms::Table& entry) {
+  constexpr auto setting_since_hive_4 = "hive.metastore.colstats.retain.on.column.removal";
+  if (entry.type != hive::managed_type || entry.partition_keys.empty() ||
+      TRY(warehouse.metastore.setting(setting_since_hive_4)).empty()) {
+    return {};
+  }
+  return invalid(
+      "it is managed and partitioned, so after --undo Hive 4 could answer queries from outdated statistics. "
+      "Make it an external table first");
+}
+
 Result<void> check_file_locations(Catalog& catalog, const hms::TableName& name, CheckedTable& table) {
   const auto& folder = table.definition.folder;
   for (const auto& file : table.found.files) {
@@ -75,6 +88,7 @@ Result<std::optional<CheckedTable>> check_table(Catalog& catalog, const Entries&
   auto& warehouse = catalog.warehouse();
   table.definition = TRY(entries.backup ? define_source(warehouse, *entries.backup)
                                         : check_hive_entry(warehouse, entries.entry.value()));
+  if (!entries.backup) TRY(check_rename_keeps_marks(warehouse, entries.entry.value()));
   TRY(check_folder_is_its_own(catalog, entries.name, table.definition.folder));
   table.found = TRY(catalog.hive_files().list(table.definition, /*is_converted=*/entries.backup.has_value()));
   TRY(check_metadata_folder(warehouse, entries, table.definition.folder));

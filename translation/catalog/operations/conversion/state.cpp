@@ -6,7 +6,6 @@
 #include "translation/catalog/base/hive_table.h"
 #include "translation/catalog/base/places.h"
 #include "translation/catalog/cache/metadata_file.h"
-#include "translation/catalog/commit/statistics_mark.h"
 #include "translation/catalog/locations/table_folders.h"
 #include "translation/catalog/mirror/file_reader.h"
 #include "translation/hive/table_entry.h"
@@ -41,10 +40,10 @@ Result<hms::Table> rename_external(LockedWriter& locked, const hms::Table& entry
   }
   auto renamed = entry;
   renamed.name = target;
-  const auto location = TRY(alter(locked, entry.name, renamed)).location;
-  if (location == entry.location) return unmark_statistics(locked, renamed);
+  renamed = TRY(alter(locked, entry.name, renamed));
+  if (renamed.location == entry.location) return renamed;
   return fail(ErrorKind::outcome_unknown, "the metastore moved the table to {} when it renamed it to {}",
-              location, target.text());
+              renamed.location, target.text());
 }
 
 /// Returns nothing if the file is another table's, and a table without metadata if it is missing or damaged.
