@@ -110,6 +110,22 @@ Result<void> undo_garbled(LockedWriter& locked, const hms::Table* stored, const 
   return invalid("{}", reason);
 }
 
+/// Sends the alters that must follow `first`, which has stored `entry`. The write succeeds even if they fail.
+/// The exception is an unknown outcome when `first` was no conditional swap: the alter could then still be
+/// applied, and overwrite a later write.
+Result<void> follow_up(LockedWriter& locked, const hms::Table& entry,
+                       std::optional<ColumnReplacement> replacement, const MetastoreWrite& first) {
+  auto finished = replacement ? finish_column_replacement(locked, entry, std::move(*replacement))
+                              : unmark_statistics(locked, entry);
+  if (finished) return {};
+  log::warning(
+      "until the next commit, the entry may lack some columns, and their statistics may be lost or wrongly "
+      "marked as accurate",
+      {{"table", entry.name.text()}, {"error", finished.error().message}});
+  if (finished.error().kind == ErrorKind::outcome_unknown && !first.is_conditional) return finished;
+  return {};
+}
+
 }  // namespace
 
 Result<hms::Table> marked_entry(const LockedWriter& locked, hms::Table entry) {
@@ -198,18 +214,7 @@ Result<void> alter_entry(LockedWriter& locked, const hms::Table& stored, hms::Ta
   TRY(locked.publish(write));
   if (garbled) return undo_garbled(locked, &stored, entry, *garbled, write);
   if (!replacement && !may_mark_statistics(stored, entry)) return {};
-
-  auto finished = replacement ? finish_column_replacement(locked, entry, std::move(*replacement))
-                              : unmark_statistics(locked, entry);
-  if (finished) return {};
-  log::warning(
-      "until the next commit, the entry may lack some columns, and their statistics may be lost or wrongly "
-      "marked as accurate",
-      {{"table", entry.name.text()}, {"error", finished.error().message}});
-  // The first alter was applied, so the write succeeds. The exception is a follow-up write whose outcome is
-  // unknown when the first was no conditional swap: it could still be applied, and overwrite a later write.
-  return finished.error().kind == ErrorKind::outcome_unknown && !write.is_conditional ? finished
-                                                                                      : Result<void>();
+  return follow_up(locked, entry, std::move(replacement), write);
 }
 
 Result<void> amend_entry(LockedWriter& locked, const hms::Table& stored, hms::Table entry,
