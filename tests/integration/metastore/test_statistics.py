@@ -78,6 +78,7 @@ def test_a_schema_change_keeps_the_statistics_of_surviving_columns(
     rest.commit(db, *set_schema(struct(*fields)))
     assert [name for name, _ in hive.columns(db)] == [each["name"] for each in fields]
     assert (stored(hive, db), marked(hive, db)) == ({name: HIGHEST[name] for name in survivors}, set())
+    assert hive.entry(db).parameters.get("COLUMN_STATS_ACCURATE", "{}") == "{}"
 
 
 def test_a_rename_leaves_outdated_statistics_unmarked(outdated, rest, hive, db):
