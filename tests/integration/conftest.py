@@ -125,6 +125,14 @@ def replica(tmp_path_factory, settings):
 
 
 @pytest.fixture
+def keeping(settings, hive):
+    """Makes a configuration with `drops.keep_for`. What the test leaves dropped is removed afterwards."""
+    yield lambda *uri, keep_for="7d", **more: settings(*uri, drops={"keep_for": keep_for}, **more)
+    with suppress(TException):
+        hive.call("drop_database", "verglas_dropped", False, True)
+
+
+@pytest.fixture
 def start_gateway(tmp_path):
     """Starts gateways of a test's own, and returns a client for each."""
     with ExitStack() as running:

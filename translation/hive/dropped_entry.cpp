@@ -63,7 +63,7 @@ hms::Table as_dropped(hms::Table entry, const DropRecord& record, const std::str
   }
   for (const auto& [key, field] : fields_set_aside(entry)) entry.parameters[aside_key(key)] = *field;
   entry.name = {.database = std::string(dropped_database), .table = name};
-  entry.type = "EXTERNAL_TABLE";
+  entry.type = external_type;
   entry.location = std::move(location);
   entry.formats = unreadable_formats();
   store_record(entry, record);

@@ -17,6 +17,7 @@ inline constexpr std::string_view translated_key = "TRANSLATED_TO_EXTERNAL";
 inline constexpr std::string_view owner_property = "hive.metastore.table.owner";
 
 inline constexpr std::string_view managed_type = "MANAGED_TABLE";
+inline constexpr std::string_view external_type = "EXTERNAL_TABLE";
 
 // The values of `format_key`.
 inline constexpr std::string_view table_format = "ICEBERG";

@@ -7,7 +7,6 @@
 namespace verglas::hive {
 namespace {
 
-constexpr std::string_view external_type = "EXTERNAL_TABLE";
 constexpr std::string_view hive_engine_property = "engine.hive.enabled";
 
 /// Renames `gc.enabled` to `external.table.purge`, which is Hive's name for it.

@@ -1,11 +1,9 @@
 """Column statistics survive a write, and outdated ones never come to be marked as accurate."""
 
 import json
-from contextlib import suppress
 
 import pytest
 from hive_metastore import ttypes
-from thrift.Thrift import TException
 
 from env.thrift_proxy import lose_request
 from plain_tables import ids
@@ -108,14 +106,9 @@ def test_a_rename_stands_if_the_mark_cannot_be_removed(
     assert (rest.tables(db), marked(hive, db, "u"), hive.locks(db)) == (["u"], set(HIGHEST), [])
 
 
-def test_an_undrop_leaves_outdated_statistics_unmarked(outdated, start_gateway, settings, verglas, hive, db):
-    config = settings(drops={"keep_for": "7d"})
-    try:
-        ok(start_gateway(config).send("DELETE", f"namespaces/{db}/tables/t"), 204)
-        assert verglas("undrop", config, f"{db}.t").returncode == 0
-    finally:
-        with suppress(TException):
-            hive.call("drop_database", "verglas_dropped", False, True)
+def test_an_undrop_leaves_outdated_statistics_unmarked(outdated, start_gateway, keeping, verglas, hive, db):
+    ok(start_gateway(keeping()).send("DELETE", f"namespaces/{db}/tables/t"), 204)
+    assert verglas("undrop", keeping(), f"{db}.t").returncode == 0
     assert (stored(hive, db), marked(hive, db)) == (HIGHEST, set())
 
 

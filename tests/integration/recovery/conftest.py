@@ -1,16 +1,6 @@
 import json
-from contextlib import suppress
 
 import pytest
-from thrift.Thrift import TException
-
-
-@pytest.fixture
-def keeping(settings, hive):
-    """Makes a configuration with `drops.keep_for`. What the test leaves dropped is removed afterwards."""
-    yield lambda *uri, keep_for="7d", **more: settings(*uri, drops={"keep_for": keep_for}, **more)
-    with suppress(TException):
-        hive.call("drop_database", "verglas_dropped", False, True)
 
 
 @pytest.fixture

@@ -34,21 +34,20 @@ bool has_column_for(const hms::Table& entry, const hms::ColumnStatistics& statis
   });
 }
 
-Result<void> restore_statistics(LockedWriter& locked, const hms::TableName& name,
+Result<void> restore_statistics(LockedWriter& locked, const hms::Table& sent,
                                 std::vector<hms::ColumnStatistics> deleted) {
   if (deleted.empty()) return {};
-  const auto entry = TRY(locked.warehouse().metastore.get_table(name));
-  if (!entry) return fail(ErrorKind::lost_race, "{} has just been dropped or renamed", name.text());
-  std::erase_if(deleted, [&](const auto& statistics) { return !has_column_for(*entry, statistics); });
+  const auto entry = TRY(reread_entry(locked.warehouse(), sent));
+  std::erase_if(deleted, [&](const auto& statistics) { return !has_column_for(entry, statistics); });
   if (deleted.empty()) return {};
   const auto observe = [&]() -> hms::CallResult<ObservedOutcome> {
-    const auto present = TRY(locked.warehouse().metastore.get_statistics(*entry));
+    const auto present = TRY(locked.warehouse().metastore.get_statistics(entry));
     return std::ranges::count(present, deleted.front().column, &hms::ColumnStatistics::column) > 0
                ? ObservedOutcome::landed
                : ObservedOutcome::unchanged;
   };
   const auto send = [&](const hms::WriteLimits& limits) {
-    return locked.warehouse().metastore.put_statistics(name, deleted, limits);
+    return locked.warehouse().metastore.put_statistics(sent.name, deleted, limits);
   };
   return locked.publish({.send = send, .observe = observe});
 }
@@ -79,7 +78,7 @@ Result<void> finish_column_replacement(LockedWriter& locked, const hms::Table& s
   auto completed = amend_entry(locked, shortened, std::move(whole), has_grown);
   // A writer that takes no lock may have committed meanwhile, and has then set all the columns itself.
   if (!completed && completed.error().kind != ErrorKind::lost_race) return completed;
-  TRY(restore_statistics(locked, shortened.name, std::move(replacement.statistics)));
+  TRY(restore_statistics(locked, shortened, std::move(replacement.statistics)));
   TRY(unmark_statistics(locked, shortened));
   return completed;
 }

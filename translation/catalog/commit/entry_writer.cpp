@@ -147,6 +147,14 @@ Result<void> check_pointer(Warehouse& warehouse, const hms::Table& stored) {
               "The table was modified by a writer that takes no lock, so nothing was changed; try again");
 }
 
+Result<hms::Table> reread_entry(Warehouse& warehouse, const hms::Table& sent) {
+  auto present = TRY(warehouse.metastore.get_table(sent.name));
+  if (!present || hive::pointer_of(*present).empty() != hive::pointer_of(sent).empty()) {
+    return fail(ErrorKind::lost_race, "{} has just been dropped or renamed", sent.name.text());
+  }
+  return std::move(*present);
+}
+
 Result<void> create_entry(LockedWriter& locked, hms::Table entry, MetastoreWrite write) {
   // The caller is the owner whatever the table's properties say. Otherwise a caller could create a table in
   // another user's name.

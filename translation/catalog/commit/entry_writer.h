@@ -18,6 +18,10 @@ hms::ExpectedParameter expected_pointer(const hms::Table& stored);
 /// before a write that cannot be a conditional swap. It narrows the race but does not close it.
 Result<void> check_pointer(Warehouse& warehouse, const hms::Table& stored);
 
+/// Returns what the metastore has stored for `sent`, an entry that this writer has just written. Fails with
+/// `lost_race` if a Thrift client has dropped or renamed it since.
+Result<hms::Table> reread_entry(Warehouse& warehouse, const hms::Table& sent);
+
 /// Creates `entry`, owned by the caller if there is one. `write` must supply `observe`, and may supply
 /// `discard`. Its other members are set here.
 Result<void> create_entry(LockedWriter& locked, hms::Table entry, MetastoreWrite write);

@@ -24,18 +24,15 @@ bool may_mark_statistics(const hms::Table& stored, const hms::Table& entry) {
 }
 
 Result<void> unmark_statistics(LockedWriter& locked, const hms::Table& sent) {
-  const auto present = TRY(locked.warehouse().metastore.get_table(sent.name));
-  if (!present || hive::pointer_of(*present).empty() != hive::pointer_of(sent).empty()) {
-    return fail(ErrorKind::lost_race, "{} has just been dropped or renamed", sent.name.text());
-  }
+  const auto present = TRY(reread_entry(locked.warehouse(), sent));
   const auto is_unmarked = [&](const hms::Table& entry) {
     return mark_of(entry) == mark_of(sent) || mark_of(entry).find(marked_columns_key) == std::string::npos;
   };
-  if (is_unmarked(*present)) return {};
-  auto unmarked = *present;
+  if (is_unmarked(present)) return {};
+  auto unmarked = present;
   erase_key(unmarked.parameters, hive::accurate_statistics_key);
   if (!mark_of(sent).empty()) unmarked.parameters.emplace(hive::accurate_statistics_key, mark_of(sent));
-  return amend_entry(locked, *present, std::move(unmarked), is_unmarked);
+  return amend_entry(locked, present, std::move(unmarked), is_unmarked);
 }
 
 }  // namespace verglas::catalog

@@ -17,7 +17,7 @@ Result<void> check_name_is_accepted(Catalog& catalog, const Identifier& id) {
   // its missing database or its invalid column type.
   auto probe =
       hive::blank_entry({.database = "verglas_name_check", .table = name}, catalog.warehouse().user, {});
-  probe.type = "EXTERNAL_TABLE";
+  probe.type = hive::external_type;
   probe.parameters["EXTERNAL"] = "TRUE";
   probe.columns = {{.name = "probe", .type = "no_such_type"}};
   const auto reply = catalog.warehouse().metastore.create_table(probe, {});

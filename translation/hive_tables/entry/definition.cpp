@@ -64,7 +64,7 @@ Result<void> check_columns_go_by_name(const Properties& parameters) {
 }
 
 Result<void> check_is_plain_table(const hms::Table& entry) {
-  if (entry.type != "MANAGED_TABLE" && entry.type != "EXTERNAL_TABLE") {
+  if (entry.type != hive::managed_type && entry.type != hive::external_type) {
     return invalid("it is not a managed or an external table, but of the type {}", entry.type);
   }
   if (const auto original = converted_name_of(entry)) {
