@@ -96,11 +96,28 @@ def data_files(catalog, table):
     )
 
 
-def check_history(table, *, appends, other_commits):
-    metadata = table["metadata"]
+def check_snapshots(metadata, appends):
     assert len(metadata["snapshots"]) == metadata["last-sequence-number"] == appends
-    assert len(metadata["metadata-log"]) == appends + other_commits
     assert all(local_path(snapshot["manifest-list"]).exists() for snapshot in metadata["snapshots"])
+
+
+def check_history(table, *, appends, other_commits):
+    check_snapshots(table["metadata"], appends)
+    assert len(table["metadata"]["metadata-log"]) == appends + other_commits
+
+
+def check_shared_history(metadata, rounds):
+    """Concurrent commits may share a metadata file, but a file with no new commit shows a repeat."""
+
+    def commits_in(version):
+        property_commits = sum(int(version["properties"].get(job, -1)) + 1 for job in rounds)
+        return len(version.get("snapshots", [])) + property_commits
+
+    check_snapshots(metadata, sum(rounds.values()))
+    files = [local_path(entry["metadata-file"]) for entry in metadata["metadata-log"]]
+    counts = [commits_in(json.loads(file.read_text())) for file in files] + [commits_in(metadata)]
+    assert counts == sorted(set(counts))
+    assert (counts[0], counts[-1]) == (0, 2 * sum(rounds.values()))
 
 
 def check_namespace_of_job(rest, over_rest, namespace, rounds):
@@ -153,7 +170,7 @@ def test_no_job_fails_and_nothing_is_applied_twice(
     for namespace, count in rounds.items():
         check_namespace_of_job(rest, over_rest, namespace, count)
     shared, total = rest.load(db, "shared"), sum(rounds.values())
-    check_history(shared, appends=total, other_commits=total)
+    check_shared_history(shared["metadata"], rounds)
     appended = [f"{namespace}_{number}" for namespace, count in rounds.items() for number in range(count)]
     assert data_files(over_rest, f"{db}.shared") == sorted(appended)
     assert {name: int(shared["metadata"]["properties"][name]) + 1 for name in rounds} == rounds
