@@ -166,6 +166,9 @@ def run_until_struck(lane, case):
 
 def run_cleanly(lane, case, mode):
     clean = lane.run(case)
+    if [step.kind for step in clean.steps].count("lock") > 1:
+        # In mode `lock`, the first write after the result of a probe has expired needs a second lock.
+        clean = lane.run(case)
     assert lane.rest.gateway.metric("verglas_hms_commit_mode", mode=mode) == 1
     if case.operation.changes_database_fields and clean.status == 406:
         assert clean.after == clean.before
