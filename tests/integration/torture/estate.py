@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import yaml
 from hive_metastore.ttypes import NoSuchLockException
+from pyiceberg.exceptions import NoSuchNamespaceError
 from thrift.Thrift import TException
 
 from database_faults import LOCK_WAIT_SECONDS
@@ -16,7 +17,8 @@ from env.stop_before_send import StopBeforeSend
 from hive_side import HiveSide
 from torture.relay import Relay
 
-THRIFT_FAILURES = (TException, OSError)
+# The metastore reports a database as missing if it cannot reach its SQL database.
+THRIFT_FAILURES = (TException, OSError, NoSuchNamespaceError)
 
 MAX_STALENESS = 0.5
 _MIRROR = {

@@ -32,6 +32,8 @@ TEST_CASE("messages: the most specific wording decides") {
 
 TEST_CASE("messages: a database whose lookup failed is not taken for a missing one") {
   CHECK(hms::reports_failed_lookup("The metastore answered: sales: Communications link failure", "sales"));
+  CHECK(
+      hms::reports_failed_lookup("database hive.sales: objectstore - Connection is not available", "sales"));
   CHECK_FALSE(hms::reports_failed_lookup("The metastore answered: sales", "sales"));
   CHECK_FALSE(
       hms::reports_failed_lookup("The metastore answered: hive.sales: There is no database named", "sales"));
